@@ -17,6 +17,7 @@ import {
   type Transactor,
 } from './protocol/transactions.js';
 import { partitionName, type PartitionAnswer, type Request } from './protocol/wire.js';
+import { batchMemory } from './records/batch-memory.js';
 import { compressBatch } from './records/compressed-batches.js';
 import { recordCount, writeBatches } from './records/write-batches.js';
 
@@ -218,6 +219,7 @@ class KafkaProducer implements Producer {
         request: (led) => produceRequest(this.transactor.transactionalId, led),
         expected: [Code.DUPLICATE_SEQUENCE_NUMBER],
       });
+      for (const { batch } of round) batchMemory.give(batch);
     }
   }
 }

@@ -4,7 +4,7 @@ import type { Log } from '../../../src/ports/log.js';
 import { consumeLines, createTopic, uniqueName } from '../../support/services.js';
 import { eventually, expectFailure } from '../connector-support.js';
 import { Api, connectThroughProxy, CUT } from './proxy.js';
-import { fetchOnce, memberOf, newTopic, packed, useLog, writerTo } from './support.js';
+import { fetchOnce, memberOf, newTopic, packed, spaced, useLog, writerTo } from './support.js';
 
 let log: Log;
 useLog((opened) => (log = opened));
@@ -41,6 +41,22 @@ test("a large write is split under the topic's limit, but a large record is refu
   await producer.commit();
   await expectFailure(send('x'.repeat(2 << 20)), 'LIMIT_EXCEEDED', at.topic, 'max.message.bytes');
   await expectFailure(producer.commit(), 'LIMIT_EXCEEDED');
+  await eventually(async () => expect((await consumeLines(at.topic)).join()).toBe(values.join()));
+});
+
+test('kcat reads spaced values, whose memory is reused once the broker has them', async () => {
+  const at = { topic: await createTopic('spaced', 1), partition: 0 };
+  const { producer } = await writerTo(log, at);
+  const values = Array.from({ length: 40_000 }, (_, index) => String(index).padEnd(index % 150, '.'));
+  const send = async (some: string[]) => {
+    const pieces = spaced(some);
+    await producer.send(pieces.map((records) => ({ ...at, records })));
+    return pieces.map(({ bytes }) => bytes.buffer);
+  };
+  const first = await send(values.slice(0, 20_000));
+  const second = await send(values.slice(20_000));
+  await producer.commit();
+  expect(second.some((memory) => first.includes(memory))).toBe(true);
   await eventually(async () => expect((await consumeLines(at.topic)).join()).toBe(values.join()));
 });
 

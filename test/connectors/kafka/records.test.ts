@@ -9,11 +9,12 @@ import {
   UNCOUNTED_BYTES,
 } from '../../../src/connectors/kafka/records/layout.js';
 import { readPartitions } from '../../../src/connectors/kafka/records/read-partitions.js';
+import { SpacedValues } from '../../../src/connectors/kafka/records/spaced-values.js';
 import { writeBatches } from '../../../src/connectors/kafka/records/write-batches.js';
 import { compressBatch } from '../../../src/connectors/kafka/records/compressed-batches.js';
 import { hasCode } from '../../../src/data/errors.js';
 import { packValues, valueAt } from '../../../src/data/records.js';
-import { packed, texts } from './support.js';
+import { packed, spaced, texts } from './support.js';
 
 const OPTIONS = { topic: 't', producerId: 1, epoch: 0, sequence: 0, timeMs: 0, maxBatchBytes: 1 << 20 };
 const GZIP = 1;
@@ -71,6 +72,45 @@ test('what is written reads back, in batches under the limit', async () => {
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+/** Their lengths and offsets take varints of one to three bytes. */
+const varied = (count: number) =>
+  Array.from({ length: count }, (_, index) =>
+    'v'.repeat(index % 1000 === 0 ? 8180 + index / 1000 : index % 70),
+  );
+
+test('spaced values become, where they lie, the batch that a copy would make', () => {
+  const pieces = spaced(varied(50_000));
+  const expected = pieces.map(
+    (piece) => writeBatches([packed(...(texts(piece) as string[]))], OPTIONS).batches[0],
+  );
+  expect(pieces.length).toBe(3);
+  pieces.forEach((piece, index) => {
+    const [batch] = writeBatches([piece], OPTIONS).batches;
+    expect(batch === piece.bytes && batch.equals(expected[index])).toBe(true);
+    expect(() => writeBatches([piece], OPTIONS)).toThrow(/sent again/);
+  });
+});
+
+test.each([
+  [1 << 20, 3],
+  [100_000, 5],
+])('spaced values keep their order among others, under a limit of %i', async (maxBatchBytes, batchCount) => {
+  const many = varied(9000);
+  const few = spaced(['c', 'd']);
+  const writes = [packed('a'), [{ value: Buffer.from('b') }], ...spaced(many), ...few, packed('e')];
+  const { batches, nextSequence } = writeBatches(writes, { ...OPTIONS, maxBatchBytes });
+  for (const batch of batches) batch.writeBigInt64BE(BigInt(batch.readInt32BE(Field.BASE_SEQUENCE)));
+  expect(batches.map(({ length }) => length <= maxBatchBytes)).toEqual(Array(batchCount).fill(true));
+  const { values, nextOffset } = await read(batches);
+  expect([values.join(), nextOffset]).toEqual([['a', 'b', ...many, 'c', 'd', 'e'].join(), nextSequence]);
+  expect(() => writeBatches(few, OPTIONS)).toThrow(/sent again/);
+});
+
+test('a spaced value beyond the limit is refused', () => {
+  const writes = [...SpacedValues.layOut(Int32Array.of(1, 2 << 20))];
+  expect(() => writeBatches(writes, OPTIONS)).toThrow(/max.message.bytes/);
 });
 
 test('sequences wrap from 2^31 - 1 to 0', () => {

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { connectKafka, type KafkaOptions } from '../../../src/connectors/kafka/kafka-log.js';
+import { SpacedValues } from '../../../src/connectors/kafka/records/spaced-values.js';
 import { packValues, valueAt, type PackedValues } from '../../../src/data/records.js';
 import type { AdminLog, GroupSpec, Log, TopicPartition } from '../../../src/ports/log.js';
 import { sharedServices, uniqueName } from '../../support/services.js';
@@ -26,6 +27,17 @@ export async function newTopic(log: Log, partitions = 1): Promise<TopicPartition
 }
 
 export const packed = (...values: string[]) => packValues(values.map((value) => Buffer.from(value)));
+
+/** ASCII values, with rubbish in the gaps. */
+export function spaced(values: readonly string[]) {
+  const pieces = [...SpacedValues.layOut(Int32Array.from(values, ({ length }) => length))];
+  let index = 0;
+  for (const { bytes, starts } of pieces) {
+    bytes.fill(0xff);
+    for (const start of starts) bytes.write(values[index++], start);
+  }
+  return pieces;
+}
 
 export const text = (bytes: Uint8Array | null) => bytes && Buffer.from(bytes).toString();
 

@@ -1,6 +1,12 @@
 import { GStreamError } from '../../../data/errors.js';
 import type { TopicPartition } from '../../../ports/log.js';
 
+/** A copy of fewer bytes costs less than a write of their own. */
+const MIN_SHARED_BYTES = 16 << 10;
+
+/** Bytes that go to the socket end to end. Large parts are borrowed until the request is answered. */
+export type Body = readonly Uint8Array[];
+
 /** A request's body, and how to read the body of its response. */
 export interface Request<Response> {
   readonly apiName: string;
@@ -8,7 +14,7 @@ export interface Request<Response> {
   readonly apiVersion: number;
   /** How long the broker may rightly hold the request before it answers. */
   readonly holdMs?: number;
-  encode(): Buffer | Promise<Buffer>;
+  encode(): Body | Promise<Body>;
   decode(body: Buffer): Response | Promise<Response>;
 }
 
@@ -29,10 +35,10 @@ export function defineRequest<Response>(
   // kafkajs knows only the old headers, so their tagged fields count as the start of the body.
   return {
     ...api,
-    encode: (): Buffer => {
+    encode: (): Body => {
       const writer = new Writer(flexible).tags();
       write(writer);
-      return writer.tags().finish();
+      return writer.tags().body();
     },
     decode: (body): Response => read(new Reader(body, flexible).skipTags()),
   };
@@ -141,6 +147,21 @@ export class Writer {
 
   finish(): Buffer {
     return Buffer.concat(this.parts);
+  }
+
+  /** Like `finish`, but copies only the small parts. */
+  body(): Body {
+    const body: Uint8Array[] = [];
+    let small: Uint8Array[] = [];
+    for (const part of this.parts) {
+      if (part.length < MIN_SHARED_BYTES) {
+        small.push(part);
+      } else {
+        body.push(Buffer.concat(small), part);
+        small = [];
+      }
+    }
+    return small.length > 0 ? [...body, Buffer.concat(small)] : body;
   }
 
   private length(value: number, fixedBytes: number): this {

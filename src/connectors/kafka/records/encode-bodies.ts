@@ -1,4 +1,4 @@
-import { TOMBSTONE, type PackedValues } from '../../../data/records.js';
+import { TOMBSTONE } from '../../../data/records.js';
 import type { Header, Message } from '../../../ports/log.js';
 import { varintBytes, writeVarint } from './write-varint.js';
 
@@ -7,27 +7,30 @@ type Bytes = Uint8Array | null | undefined;
 const NO_FIELDS: readonly Bytes[] = [];
 
 /** Everything of each record from its key length on (see layout.ts). */
-export function encodeBodies(messages: readonly Message[]): PackedValues {
-  const count = messages.length;
-  const headerFields = messages.map(({ headers }) => (headers ? fieldsOf(headers) : NO_FIELDS));
-  const starts = new Uint32Array(count);
-  const lengths = new Int32Array(count);
-  let size = 0;
-  for (let index = 0; index < count; index++) {
-    const { key, value } = messages[index];
-    starts[index] = size;
-    size += fieldBytes(key) + fieldBytes(value) + varintBytes(headerFields[index].length / 2);
-    for (const field of headerFields[index]) size += fieldBytes(field);
-    lengths[index] = size - starts[index];
+export class Bodies {
+  readonly lengths: Int32Array;
+  private readonly headerFields: (readonly Bytes[])[];
+
+  constructor(private readonly messages: readonly Message[]) {
+    this.headerFields = messages.map(({ headers }) => (headers ? fieldsOf(headers) : NO_FIELDS));
+    this.lengths = new Int32Array(messages.length);
+    messages.forEach(({ key, value }, index) => {
+      const fields = this.headerFields[index];
+      let length = fieldBytes(key) + fieldBytes(value) + varintBytes(fields.length / 2);
+      for (const field of fields) length += fieldBytes(field);
+      this.lengths[index] = length;
+    });
   }
-  const bytes = Buffer.allocUnsafe(size);
-  for (let index = 0, position = 0; index < count; index++) {
-    const { key, value } = messages[index];
-    position = writeField(bytes, writeField(bytes, position, key), value);
-    position = writeVarint(bytes, position, headerFields[index].length / 2);
-    for (const field of headerFields[index]) position = writeField(bytes, position, field);
+
+  /** Returns the position after it. */
+  write(buffer: Buffer, start: number, index: number): number {
+    const { key, value } = this.messages[index];
+    const fields = this.headerFields[index];
+    let position = writeField(buffer, writeField(buffer, start, key), value);
+    position = writeVarint(buffer, position, fields.length / 2);
+    for (const field of fields) position = writeField(buffer, position, field);
+    return position;
   }
-  return { count, bytes, starts, lengths };
 }
 
 /** Names and values by turns. */

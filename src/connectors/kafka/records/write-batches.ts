@@ -1,32 +1,40 @@
 import { crc32c } from '@node-rs/crc32';
 import { GStreamError } from '../../../data/errors.js';
-import { sliceValues, spanBytes, TOMBSTONE, type PackedValues } from '../../../data/records.js';
+import { sliceValues, spanBytes, type PackedValues } from '../../../data/records.js';
 import type { Write } from '../../../ports/log.js';
 import type { ProducerEpoch } from '../protocol/transactions.js';
-import { encodeBodies } from './encode-bodies.js';
+import { batchMemory } from './batch-memory.js';
+import { Bodies } from './encode-bodies.js';
 import { Attribute, Field, HEADER_BYTES, MAGIC, UNCOUNTED_BYTES } from './layout.js';
-import { varintBytes, varlongBytes, writeVarint, writeVarlong } from './write-varint.js';
+import { SpacedValues } from './spaced-values.js';
+import { bareBodyBytes, recordBytes, writeBareStart, writeRecordStart } from './write-record.js';
 
 /** Readers fetch whole batches, so only a single large record makes a larger one. */
 const TARGET_BATCH_BYTES = 4 << 20;
+/** A batch costs a request, so fewer bytes are better copied into one with their neighbours. */
+const MIN_IN_PLACE_BYTES = 128 << 10;
 const SEQUENCE_MODULUS = 2 ** 31;
 
 /** For batches outside any transaction. */
 export const NO_PRODUCER = { producerId: -1, epoch: -1, sequence: 0 } as const;
 
-/** Bare values, or (`isBody`) everything of each record from its key length on. */
-interface Piece {
-  readonly values: PackedValues;
-  readonly isBody: boolean;
+interface Source {
+  readonly records: PackedValues | Bodies;
   readonly timesMs?: Float64Array;
 }
 
+interface Piece extends Source {
+  readonly start: number;
+  readonly end: number;
+}
+
 interface BatchPlan {
-  readonly pieces: Piece[];
-  count: number;
-  size: number;
-  firstTimeMs: number;
-  maxTimeMs: number;
+  /** Records to copy, or values that are a whole batch where they lie. */
+  readonly contents: Piece[] | SpacedValues;
+  readonly count: number;
+  readonly size: number;
+  readonly firstTimeMs: number;
+  readonly maxTimeMs: number;
 }
 
 export interface BatchOptions extends ProducerEpoch {
@@ -36,18 +44,26 @@ export interface BatchOptions extends ProducerEpoch {
   readonly timeMs: number;
 }
 
-/** Encodes one partition's writes as batches (see layout.ts), as few as the limit allows. */
+/**
+ * Encodes one partition's writes as batches (see layout.ts), which are lent by `batchMemory`. `SpacedValues` are
+ * used up.
+ */
 export function writeBatches(
   writes: readonly Write['records'][],
   options: BatchOptions,
 ): { batches: Buffer[]; nextSequence: number } {
+  const planner = new BatchPlanner(options);
+  for (const records of writes) planner.add(records);
+  const copied = planner.copied.map((values) => values.take());
   let nextSequence = options.sequence;
-  const pieces = writes.map((records) => toPiece(records, options.timeMs));
-  const batches = planBatches(pieces, options).map((plan) => {
-    const batch = writeBatch(plan, { ...options, sequence: nextSequence });
+  const batches = planner.finish().map((plan) => {
+    const { contents } = plan;
+    const batch = Array.isArray(contents) ? copyPieces(contents, plan, options.timeMs) : contents.frame();
+    writeHeader(batch, plan, { ...options, sequence: nextSequence });
     nextSequence = (nextSequence + plan.count) % SEQUENCE_MODULUS;
     return batch;
   });
+  for (const bytes of copied) batchMemory.give(bytes);
   return { batches, nextSequence };
 }
 
@@ -55,96 +71,133 @@ export function recordCount(records: Write['records']): number {
   return 'count' in records ? records.count : records.length;
 }
 
-function toPiece(records: Write['records'], nowMs: number): Piece {
-  if ('count' in records) return { values: records, isBody: false };
+function toSource(records: Write['records'], nowMs: number): Source {
+  if ('count' in records) return { records };
   const hasTimes = records.some(({ timestampMs }) => timestampMs !== undefined);
   const timesMs = hasTimes
     ? Float64Array.from(records, ({ timestampMs }) => timestampMs ?? nowMs)
     : undefined;
-  return { values: encodeBodies(records), isBody: true, timesMs };
+  return { records: new Bodies(records), timesMs };
 }
 
-function slicePiece({ values, isBody, timesMs }: Piece, start: number, end: number): Piece {
-  return { values: sliceValues(values, start, end), isBody, timesMs: timesMs?.subarray(start, end) };
-}
+/** Fills each batch as far as the limit allows. */
+class BatchPlanner {
+  /** Those that cannot be a batch where they lie. */
+  readonly copied: SpacedValues[] = [];
+  private readonly plans: BatchPlan[] = [];
+  private pieces: Piece[] = [];
+  private count = 0;
+  private size = HEADER_BYTES;
+  private firstTimeMs = 0;
+  private maxTimeMs = 0;
 
-function planBatches(pieces: readonly Piece[], { topic, maxBatchBytes, timeMs }: BatchOptions): BatchPlan[] {
-  const targetBytes = Math.min(maxBatchBytes, TARGET_BATCH_BYTES);
-  const newPlan = (): BatchPlan => ({
-    pieces: [],
-    count: 0,
-    size: HEADER_BYTES,
-    firstTimeMs: 0,
-    maxTimeMs: 0,
-  });
-  let plan = newPlan();
-  const plans = [plan];
-  for (const piece of pieces) {
-    const { values, isBody, timesMs } = piece;
-    let first = 0;
-    for (let index = 0; index < values.count;) {
-      const recordTimeMs = timesMs ? timesMs[index] : timeMs;
-      if (plan.count === 0) plan.firstTimeMs = recordTimeMs;
-      const length = recordLength(recordTimeMs - plan.firstTimeMs, plan.count, values.lengths[index], isBody);
-      const size = plan.size + varintBytes(length) + length;
-      if (size > targetBytes && plan.count > 0) {
-        plan.pieces.push(slicePiece(piece, first, index));
-        first = index;
-        plan = newPlan();
-        plans.push(plan);
-        continue;
+  constructor(private readonly options: BatchOptions) {}
+
+  add(records: Write['records']): void {
+    const { maxBatchBytes, timeMs } = this.options;
+    if (records instanceof SpacedValues) {
+      const { count, bytes } = records;
+      if (MIN_IN_PLACE_BYTES <= bytes.length && bytes.length <= maxBatchBytes) {
+        this.closeBatch();
+        this.plans.push({
+          contents: records,
+          count,
+          size: bytes.length,
+          firstTimeMs: timeMs,
+          maxTimeMs: timeMs,
+        });
+        return;
       }
+      this.copied.push(records);
+    }
+    const source = toSource(records, timeMs);
+    for (let start = 0; start < recordCount(records);) {
+      const end = this.fill(source, start, recordCount(records));
+      if (end > start) this.pieces.push({ ...source, start, end });
+      if (end < recordCount(records)) this.closeBatch();
+      start = end;
+    }
+  }
+
+  finish(): BatchPlan[] {
+    this.closeBatch();
+    return this.plans;
+  }
+
+  /** Returns the first record that does not fit. */
+  private fill({ records, timesMs }: Source, start: number, end: number): number {
+    const { topic, maxBatchBytes, timeMs } = this.options;
+    const targetBytes = Math.min(maxBatchBytes, TARGET_BATCH_BYTES);
+    const { lengths } = records;
+    const isBare = !(records instanceof Bodies);
+    for (let index = start; index < end; index++) {
+      const recordTimeMs = timesMs ? timesMs[index] : timeMs;
+      if (this.count === 0) this.firstTimeMs = recordTimeMs;
+      const bodyBytes = isBare ? bareBodyBytes(lengths[index]) : lengths[index];
+      const size = this.size + recordBytes(recordTimeMs - this.firstTimeMs, this.count, bodyBytes);
+      if (size > targetBytes && this.count > 0) return index;
       if (size > maxBatchBytes) {
         throw new GStreamError(
           'LIMIT_EXCEEDED',
           `A record takes ${size} bytes, but topic "${topic}" accepts ${maxBatchBytes}. Raise its max.message.bytes.`,
         );
       }
-      if (recordTimeMs > plan.maxTimeMs) plan.maxTimeMs = recordTimeMs;
-      plan.size = size;
-      plan.count++;
-      index++;
+      if (recordTimeMs > this.maxTimeMs) this.maxTimeMs = recordTimeMs;
+      this.size = size;
+      this.count++;
     }
-    plan.pieces.push(slicePiece(piece, first, values.count));
+    return end;
   }
-  return plans.filter(({ count }) => count > 0);
+
+  private closeBatch(): void {
+    const { pieces, count, size, firstTimeMs, maxTimeMs } = this;
+    if (count > 0) this.plans.push({ contents: pieces, count, size, firstTimeMs, maxTimeMs });
+    this.pieces = [];
+    this.count = 0;
+    this.size = HEADER_BYTES;
+    this.maxTimeMs = 0;
+  }
 }
 
-function writeBatch(plan: BatchPlan, options: BatchOptions): Buffer {
-  const { pieces, size, firstTimeMs } = plan;
+function copyPieces(pieces: readonly Piece[], { size, firstTimeMs }: BatchPlan, nowMs: number): Buffer {
+  const spanOf = ({ records, start, end }: Piece): number =>
+    records instanceof Bodies ? 0 : spanBytes(sliceValues(records, start, end));
   // Values wait behind the batch, because only `copyWithin` copies a range without making a view of it.
-  const scratchBytes = pieces.reduce((most, { values }) => Math.max(most, spanBytes(values)), 0);
-  const buffer = Buffer.allocUnsafe(size + scratchBytes);
+  const buffer = batchMemory.take(size + pieces.reduce((most, piece) => Math.max(most, spanOf(piece)), 0));
   let position = HEADER_BYTES;
   let offsetDelta = 0;
-  for (const { values, isBody, timesMs } of pieces.filter((piece) => piece.values.count > 0)) {
-    const { bytes, starts, lengths } = values;
-    buffer.set(bytes.subarray(starts[0], starts[0] + spanBytes(values)), size);
-    const shift = size - starts[0];
-    for (let index = 0; index < values.count; index++, offsetDelta++) {
+  for (const piece of pieces) {
+    const { records, timesMs, start, end } = piece;
+    if (records instanceof Bodies) {
+      for (let index = start; index < end; index++) {
+        const timeDeltaMs = (timesMs ? timesMs[index] : nowMs) - firstTimeMs;
+        position = writeRecordStart(buffer, position, timeDeltaMs, offsetDelta++, records.lengths[index]);
+        position = records.write(buffer, position, index);
+      }
+      continue;
+    }
+    const { bytes, starts, lengths } = records;
+    buffer.set(bytes.subarray(starts[start], starts[start] + spanOf(piece)), size);
+    const shift = size - starts[start];
+    const timeDeltaMs = nowMs - firstTimeMs;
+    for (let index = start; index < end; index++) {
       const length = lengths[index];
-      const timeDeltaMs = (timesMs ? timesMs[index] : options.timeMs) - firstTimeMs;
-      position = writeVarint(buffer, position, recordLength(timeDeltaMs, offsetDelta, length, isBody));
-      buffer[position++] = 0; // attributes
-      if (timeDeltaMs === 0) buffer[position++] = 0;
-      else position = writeVarlong(buffer, position, timeDeltaMs);
-      position = writeVarint(buffer, position, offsetDelta);
-      if (!isBody) position = writeVarint(buffer, writeVarint(buffer, position, TOMBSTONE), length);
+      position = writeBareStart(buffer, position, timeDeltaMs, offsetDelta++, length);
       if (length > 0) {
         buffer.copyWithin(position, starts[index] + shift, starts[index] + shift + length);
         position += length;
       }
-      if (!isBody) buffer[position++] = 0; // header count
+      buffer[position++] = 0; // header count
     }
   }
-  return writeHeader(buffer.subarray(0, size), plan, options);
+  return buffer.subarray(0, size);
 }
 
 function writeHeader(
   batch: Buffer,
   { count, firstTimeMs, maxTimeMs }: BatchPlan,
   { producerId, epoch, sequence }: BatchOptions,
-): Buffer {
+): void {
   batch.writeBigInt64BE(0n, Field.BASE_OFFSET);
   batch.writeInt32BE(-1, Field.LEADER_EPOCH);
   batch.writeInt8(MAGIC, Field.MAGIC);
@@ -156,7 +209,7 @@ function writeHeader(
   batch.writeInt16BE(epoch, Field.EPOCH);
   batch.writeInt32BE(producerId === NO_PRODUCER.producerId ? -1 : sequence, Field.BASE_SEQUENCE);
   batch.writeInt32BE(count, Field.COUNT);
-  return seal(batch);
+  seal(batch);
 }
 
 /** Fills in the length and the checksum. */
@@ -164,10 +217,4 @@ export function seal(batch: Buffer): Buffer {
   batch.writeInt32BE(batch.length - UNCOUNTED_BYTES, Field.LENGTH);
   batch.writeUInt32BE(crc32c(batch.subarray(Field.ATTRIBUTES)), Field.CRC);
   return batch;
-}
-
-/** The value of a record's length field. */
-function recordLength(timeDeltaMs: number, offsetDelta: number, length: number, isBody: boolean): number {
-  const bodyBytes = isBody ? length : 1 + varintBytes(length) + Math.max(length, 0) + 1;
-  return 1 + (timeDeltaMs === 0 ? 1 : varlongBytes(timeDeltaMs)) + varintBytes(offsetDelta) + bodyBytes;
 }

@@ -4,7 +4,7 @@ import { GStreamError, messageOf } from '../../../data/errors.js';
 import { addressName, type Address } from '../../address.js';
 import { tlsOptions, tlsProblem } from '../../tls.js';
 import { PassingFault, Unanswered } from '../faults.js';
-import type { Request } from '../protocol/wire.js';
+import type { Body, Request } from '../protocol/wire.js';
 import type { Login } from '../security/login.js';
 import type { KafkaTls } from '../security/settings.js';
 import { HangUp, openFrameSocket, type Allocate } from './frame-socket.js';
@@ -125,7 +125,7 @@ export class Connection {
     this.staleAtMs = askedMs + USED_SHARE_OF_SESSION * lifetimeMs;
   }
 
-  private async exchange(request: Request<unknown>, body: Buffer): Promise<Buffer> {
+  private async exchange(request: Request<unknown>, body: Body): Promise<Buffer> {
     try {
       return await this.watch(
         this.channel.exchange(request, body),

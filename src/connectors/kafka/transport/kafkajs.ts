@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { Address } from '../../address.js';
-import type { Request } from '../protocol/wire.js';
+import { Writer, type Body, type Request } from '../protocol/wire.js';
 
 interface LibraryCodec {
   request: { apiName: string; apiKey: number; apiVersion: number; encode(): Promise<{ buffer: Buffer }> };
@@ -11,9 +11,12 @@ interface LibraryCodec {
 
 interface LibraryConnection {
   chunks: Buffer[];
-  requestQueue: { pending: unknown[]; scheduleCheckPendingRequests(): void };
+  clientId: string;
+  socket: Socket;
+  requestQueue: { pending: unknown[]; push(request: object): void; scheduleCheckPendingRequests(): void };
+  failIfNotConnected(): void;
+  nextCorrelationId(): number;
   processData(data: Buffer): void;
-  send(codec: object): Promise<Buffer>;
 }
 
 type Constructor<T> = new (options: object) => T;
@@ -42,7 +45,7 @@ export interface Channel {
   /** Connects and agrees on versions. */
   handshake(): Promise<void>;
   /** Resolves with the response's body. */
-  exchange(request: Request<unknown>, body: Buffer): Promise<Buffer>;
+  exchange(request: Request<unknown>, body: Body): Promise<Buffer>;
 }
 
 export interface ChannelOptions {
@@ -69,12 +72,33 @@ export function createChannel(options: ChannelOptions): Channel {
   stopCopyingResponses(connection);
   return {
     handshake: () => new Broker({ connectionPool, logger: silentLogger }).connect(),
-    exchange: ({ apiName, apiKey, apiVersion }, body) =>
-      connection.send({
-        request: { apiName, apiKey, apiVersion, encode: () => ({ buf: body, buffer: body }) },
-        response: { decode: (raw: Buffer) => raw, parse: (raw: Buffer) => raw },
-      }),
+    exchange: (request, body) => exchange(connection, request, body),
   };
+}
+
+/** In place of the connection's own `send`, which copies a body twice into zeroed memory. */
+async function exchange(
+  connection: LibraryConnection,
+  { apiName, apiKey, apiVersion }: Request<unknown>,
+  body: Body,
+): Promise<Buffer> {
+  connection.failIfNotConnected();
+  const { clientId, socket, requestQueue } = connection;
+  const correlationId = connection.nextCorrelationId();
+  const header = new Writer().int16(apiKey).int16(apiVersion).int32(correlationId).string(clientId).finish();
+  const size = new Writer().int32(body.reduce((sum, part) => sum + part.length, header.length)).finish();
+  const { payload } = await new Promise<{ payload: Buffer }>((resolve, reject) =>
+    requestQueue.push({
+      entry: { apiName, apiKey, apiVersion, correlationId, resolve, reject },
+      expectResponse: true,
+      sendRequest(): void {
+        socket.cork();
+        for (const part of [size, header, ...body]) socket.write(part);
+        socket.uncork();
+      },
+    }),
+  );
+  return payload;
 }
 
 /** With nothing queued, kafkajs would re-arm a timer every millisecond for ever. */
@@ -105,7 +129,7 @@ export function libraryRequest<Response>(
   const { request, response } = requests[api].protocol({ version })(fields);
   return {
     ...request,
-    encode: async () => (await request.encode()).buffer,
+    encode: async () => [(await request.encode()).buffer],
     decode: async (body) => pick((await response.decode(body)) as never),
   };
 }
