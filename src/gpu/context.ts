@@ -164,6 +164,12 @@ export class GpuContext {
     return this.readback.request(ranges);
   }
 
+  /** Like `read`, but with no copy: the bytes are valid only during the call. */
+  readMapped(range: WordRange, use: (mapped: Uint8Array) => void): Promise<void> {
+    this.bytesRead += 4 * range.words;
+    return this.readback.lend(range, use);
+  }
+
   async verify(): Promise<void> {
     await this.read([]);
   }

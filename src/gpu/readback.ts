@@ -53,7 +53,8 @@ export class Readback {
     const requests = this.waiting;
     if (requests.length === 0) return;
     this.waiting = [];
-    this.fetch(requests.flatMap((request) => request.ranges)).then(
+    const ranges = requests.flatMap((request) => request.ranges);
+    this.fetch(ranges, (mapped) => new Uint32Array(mapped.slice().buffer)).then(
       (words) => {
         let start = 0;
         for (const { ranges, resolve } of requests)
@@ -63,7 +64,13 @@ export class Readback {
     );
   }
 
-  private async fetch(ranges: readonly WordRange[]): Promise<Uint32Array> {
+  /** A round trip of its own. */
+  lend(range: WordRange, use: (mapped: Uint8Array) => void): Promise<void> {
+    range.buffer.retain();
+    return this.fetch([range], use);
+  }
+
+  private async fetch<T>(ranges: readonly WordRange[], use: (mapped: Uint8Array) => T): Promise<T> {
     const { recorder, watch } = this;
     // Even a read of nothing writes a word, so that its mapping waits for all earlier work.
     const staging = this.staging.take(4 * Math.max(totalWords(ranges), 1));
@@ -82,7 +89,7 @@ export class Readback {
       this.roundTrips++;
       await Promise.all([watch.closeScopes(), watch.map(target, MapMode.READ)]);
       watch.throwIfFailed();
-      return new Uint32Array(target.getMappedRange(0, staging.bytes).slice(0, bytes));
+      return use(new Uint8Array(target.getMappedRange(0, staging.bytes), 0, bytes));
     } finally {
       if (target.mapState === 'mapped') target.unmap();
       staging.release();
