@@ -6,6 +6,7 @@ import { compressSync } from 'snappy';
 import { describe, expect, test } from 'vitest';
 import { COMPRESSIONS } from '../../src/connectors/kafka/compression/names.js';
 import { planInflation } from '../../src/connectors/kafka/records/compressed-batches.js';
+import { Slab } from '../../src/connectors/kafka/records/slab.js';
 import { hasCode } from '../../src/data/errors.js';
 import { expectFailure } from './connector-support.js';
 
@@ -36,9 +37,10 @@ async function inflate(codec: string, bytes: Buffer) {
     count: 1,
   };
   const inflation = planInflation({ topic: 't', partition: 0 }, run);
-  await inflation.inflate();
+  await inflation.begin?.();
+  inflation.finish?.(new Slab(0, (size) => Buffer.allocUnsafeSlow(size)));
   expect(run.end).toBeLessThanOrEqual(inflation.maxBytes);
-  return run.bytes;
+  return run.bytes.subarray(run.start, run.end);
 }
 
 const SAMPLES = [
@@ -89,7 +91,7 @@ test("lz4's checksums are checked", async () => {
   for (const options of [{ blockChecksums: true }, { contentChecksum: true }]) {
     const frame = compressFrameSync(Buffer.from('too short to shrink'), options);
     frame[frame.indexOf('short')] ^= 1;
-    await expectFailure(inflate('lz4', frame), 'CORRUPT_DATA', 'Checksum');
+    await expectFailure(inflate('lz4', frame), 'CORRUPT_DATA', 'checksum is wrong');
   }
 });
 

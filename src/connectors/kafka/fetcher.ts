@@ -1,6 +1,7 @@
 import type { Fetch, FetchedPartition, FetchLimits, Position } from '../../ports/log.js';
 import type { Cluster } from './cluster.js';
 import { PassingFault, throwWorst } from './faults.js';
+import { FetchSizes } from './fetch-sizes.js';
 import type { Leaders } from './leaders.js';
 import { Code } from './protocol/common.js';
 import { fetchRequest, type FetchAnswer } from './protocol/fetch.js';
@@ -10,11 +11,12 @@ import { BufferPool } from './transport/buffer-pool.js';
 import { ConnectionPool } from './transport/connection-pool.js';
 
 /** How far compressed records may grow beyond the limit for a partition before the rest is left for later. */
-const MAX_INFLATION = 8;
+const MAX_INFLATION = 2;
 
 /** Reads committed records, over connections that carry nothing else. */
 export class Fetcher {
   private readonly buffers = new BufferPool();
+  private readonly sizes = new FetchSizes();
   private readonly connections: ConnectionPool;
   /** When each partition last made progress, counted in turns. */
   private readonly lastTurns = new Map<string, number>();
@@ -49,9 +51,11 @@ export class Fetcher {
     const partitions = positions.flatMap((position): FetchedPartition[] => {
       const index = byPosition.get(position);
       if (index === undefined) return [];
-      const { topic, partition, start, stable, highWatermark } = parts[index];
-      if (read[index].nextOffset > position.offset) this.lastTurns.set(partitionName(position), ++this.turn);
-      return [{ topic, partition, start, stable, highWatermark, ...read[index] }];
+      const { topic, partition, start, stable, highWatermark, batches } = parts[index];
+      const { records, nextOffset, inflation } = read[index];
+      this.sizes.note(position, batches, inflation);
+      if (nextOffset > position.offset) this.lastTurns.set(partitionName(position), ++this.turn);
+      return [{ topic, partition, start, stable, highWatermark, records, nextOffset }];
     });
     const outOfRange = positions.filter(
       (position) => answers.get(partitionName(position))?.errorCode === Code.OFFSET_OUT_OF_RANGE,
@@ -70,7 +74,8 @@ export class Fetcher {
     const faults = await this.leaders.askOnce(
       positions,
       {
-        request: (led) => fetchRequest(led, limits),
+        request: (led) =>
+          fetchRequest(led, limits, (position) => this.sizes.within(position, limits.maxBytesPerPartition)),
         expected: [Code.OFFSET_OUT_OF_RANGE],
         connections: this.connections,
       },

@@ -154,6 +154,19 @@ test('gzip and plain batches share one buffer, up to a budget', async () => {
   expect(await read(batches, 0, 1)).toMatchObject({ values: ['a', 'b'], nextOffset: 2 });
 });
 
+test('lz4 batches inflate side by side, and are gathered if they outgrow their slab', async () => {
+  for (const [size, sharesSlab] of [
+    [200, true],
+    [300_000, false],
+  ] as const) {
+    const values = Array.from({ length: 9 }, (_, index) => String(index).repeat(size));
+    const batches = await Promise.all(values.map((value, at) => compressBatch(batchAt(at, value), 'lz4')));
+    const { records, ...rest } = await read(batches);
+    expect(rest).toEqual({ values, offsets: [...values.keys()], nextOffset: 9 });
+    expect(records.bytes.length > 9 * (size + 20)).toBe(sharesSlab);
+  }
+});
+
 test('gzip that is broken or inflates without bound is refused', async () => {
   const member = gzipSync(Buffer.alloc(1 << 20));
   const bomb = withRecords(batchAt(0, 'a'), Buffer.concat(Array<Buffer>(129).fill(member)), 1, GZIP);

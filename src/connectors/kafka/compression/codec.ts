@@ -12,10 +12,20 @@ export interface Inflation {
   run(): Buffer | Promise<Buffer>;
 }
 
-export interface Codec {
+/** One that needs neither a thread nor memory of its own. */
+export interface DirectInflation extends Pick<Inflation, 'maxBytes'> {
+  /** Returns the size. It may overwrite all of `target`, which has `maxBytes`. */
+  runInto(target: Buffer): number;
+}
+
+export interface Codec<Kind = Inflation> {
   compress(input: Buffer): Promise<Buffer>;
-  /** Reads only the framing. Here and in `run`, an error other than `TooLarge` means damaged input. */
-  inflation(input: Buffer): Inflation;
+  /** Reads only the framing. Here and in running it, an error other than `TooLarge` means damaged input. */
+  inflation(input: Buffer): Kind;
+}
+
+export function viewOf({ buffer, byteOffset, byteLength }: Uint8Array): DataView {
+  return new DataView(buffer, byteOffset, byteLength);
 }
 
 export function isWorthAThread(input: Buffer): boolean {

@@ -1,86 +1,129 @@
-import { compressFrame, decompressFrame, decompressFrameSync } from 'lz4-napi';
+import { compressFrame } from 'lz4-napi';
 import {
-  isWorthAThread,
   MAX_INFLATED_BATCH_BYTES,
   part,
   skippableFrameBytes,
   TooLarge,
+  viewOf,
   type Codec,
+  type DirectInflation,
 } from './codec.js';
+import { inflateBlock, measureBlock } from './lz4-block.js';
+import { xxhash32 } from './xxhash32.js';
 
 /*
- * The library checks the checksums, but has no limit and stops after one frame, so the framing is read here.
+ * The library inflates only into fresh memory, whose page faults and collection cost more than the work itself.
  *
  *     frame: magic:uint32 flags:int8 blockSize:int8 [contentSize:int64] [dictionary:int32] checksum:int8
  *            (size:uint32 block [checksum:int32])... 0:uint32 [checksum:int32]
  */
 const MAGIC = 0x184d2204;
-const Flag = { DICTIONARY: 0x01, CONTENT_CHECKSUM: 0x04, CONTENT_SIZE: 0x08, BLOCK_CHECKSUM: 0x10 } as const;
+const Flag = { CONTENT_CHECKSUM: 0x04, CONTENT_SIZE: 0x08, BLOCK_CHECKSUM: 0x10, INDEPENDENT: 0x20 } as const;
+/** Of the flags and the block size: version 1, no dictionary, no reserved bit, and blocks of 64 KiB or more. */
+const FIXED_BITS = { MASK: 0xc3cf, VALUE: 0x4040 } as const;
 const STORED = 0x8000_0000;
 const MAX_RATIO = 255;
-const MIN_MATCH = 4;
 
-/** The most that a compressed block can inflate to. */
-type Measure = (input: Buffer, start: number, end: number, maxBlockBytes: number) => number;
+interface Block {
+  readonly bytes: Buffer;
+  readonly isStored: boolean;
+  readonly checksum: number | undefined;
+}
 
-export const lz4Codec: Codec = {
+interface Frame {
+  readonly blocks: readonly Block[];
+  readonly maxBlockBytes: number;
+  /** Whether a match may reach into the blocks before its own. */
+  readonly isLinked: boolean;
+  readonly contentBytes: number | undefined;
+  readonly checksum: number | undefined;
+}
+
+export const lz4Codec: Codec<DirectInflation> = {
   compress: (input) => compressFrame(input),
   inflation(input) {
-    const rough = readFrames(input, roughSize);
-    const { frames, maxBytes } =
-      rough.maxBytes > MAX_INFLATED_BATCH_BYTES ? readFrames(input, exactSize) : rough;
+    const frames = new FrameReader(input).readAll();
+    const rough = sizeOf(frames, (bytes) => MAX_RATIO * bytes.length);
+    const maxBytes = rough > MAX_INFLATED_BATCH_BYTES ? sizeOf(frames, measureBlock) : rough;
     if (maxBytes > MAX_INFLATED_BATCH_BYTES) throw new TooLarge();
-    const run = (): Buffer | Promise<Buffer> => {
-      if (frames.length !== 1) return Buffer.concat(frames.map((frame) => decompressFrameSync(frame)));
-      return isWorthAThread(input) ? decompressFrame(frames[0]) : decompressFrameSync(frames[0]);
-    };
-    return { maxBytes, run };
+    const runInto = (target: Buffer): number =>
+      frames.reduce((size, frame) => size + inflateFrame(frame, target.subarray(size)), 0);
+    return { maxBytes, runInto };
   },
 };
 
-function readFrames(input: Buffer, measure: Measure): { frames: Buffer[]; maxBytes: number } {
-  const frames: Buffer[] = [];
-  let maxBytes = 0;
-  for (let at = 0; at < input.length;) {
-    const skipped = skippableFrameBytes(input, at);
-    if (skipped !== undefined) {
-      at += skipped;
-      continue;
-    }
-    const start = at;
-    const header = part(input, at, 7);
-    if (header.readUInt32LE() !== MAGIC) throw new Error('it is no LZ4 frame');
-    const sizeIf = (flag: number, size: number): number => (header[4] & flag ? size : 0);
-    const maxBlockBytes = 2 ** (8 + 2 * ((header[5] >> 4) & 7));
-    at += header.length + sizeIf(Flag.CONTENT_SIZE, 8) + sizeIf(Flag.DICTIONARY, 4);
-    for (let field; (field = part(input, at, 4).readUInt32LE()) !== 0;) {
-      const size = part(input, at + 4, field % STORED).length;
-      maxBytes += field >= STORED ? size : measure(input, at + 4, at + 4 + size, maxBlockBytes);
-      at += 4 + size + sizeIf(Flag.BLOCK_CHECKSUM, 4);
-    }
-    at += 4 + sizeIf(Flag.CONTENT_CHECKSUM, 4);
-    frames.push(part(input, start, at - start));
-  }
-  return { frames, maxBytes };
-}
-
-const roughSize: Measure = (_, start, end, maxBlockBytes) =>
-  Math.min(maxBlockBytes, MAX_RATIO * (end - start));
-
-/** A block is `(token:int8 [more length] literals distance:int16 [more length])...`, less the last match. */
-const exactSize: Measure = (input, start, end) => {
-  let at = start;
-  const extended = (nibble: number): number => {
-    let length = nibble;
-    for (let goesOn = nibble === 15; goesOn && at < end; goesOn = input[at++] === 255) length += input[at];
-    return length;
-  };
+/** `measure` gives the most that a compressed block can inflate to. */
+function sizeOf(frames: readonly Frame[], measure: (bytes: Buffer) => number): number {
   let size = 0;
-  while (at < end) {
-    const token = input[at++];
-    const literals = extended(token >> 4);
-    at += literals + 2;
-    size += literals + (at <= end ? MIN_MATCH + extended(token & 15) : 0);
+  for (const { blocks, maxBlockBytes } of frames) {
+    for (const { bytes, isStored } of blocks)
+      size += isStored ? bytes.length : Math.min(maxBlockBytes, measure(bytes));
   }
   return size;
-};
+}
+
+function inflateFrame(frame: Frame, target: Buffer): number {
+  let size = 0;
+  for (const { bytes, isStored, checksum } of frame.blocks) {
+    verify(bytes, checksum, "a block's");
+    const first = frame.isLinked ? 0 : size;
+    const window = target.subarray(first, size + frame.maxBlockBytes);
+    if (isStored) size += bytes.copy(part(target, size, bytes.length));
+    else size = first + inflateBlock(viewOf(bytes), viewOf(window), size - first);
+  }
+  if (size !== (frame.contentBytes ?? size)) throw new Error('it is not of the size that it declares');
+  verify(target.subarray(0, size), frame.checksum, "the content's");
+  return size;
+}
+
+function verify(bytes: Buffer, checksum: number | undefined, whose: string): void {
+  if (checksum !== undefined && xxhash32(bytes) !== checksum) throw new Error(`${whose} checksum is wrong`);
+}
+
+class FrameReader {
+  private at = 0;
+
+  constructor(private readonly input: Buffer) {}
+
+  readAll(): Frame[] {
+    const frames: Frame[] = [];
+    while (this.at < this.input.length) {
+      const skipped = skippableFrameBytes(this.input, this.at);
+      if (skipped === undefined) frames.push(this.frame());
+      else this.at += skipped;
+    }
+    return frames;
+  }
+
+  private frame(): Frame {
+    if (this.word() !== MAGIC) throw new Error('it is no LZ4 frame');
+    const start = this.at;
+    const descriptor = this.take(2);
+    if ((descriptor.readUInt16BE() & FIXED_BITS.MASK) !== FIXED_BITS.VALUE)
+      throw new Error('it has an unknown version or options');
+    const [flags, blockSize] = descriptor;
+    const contentBytes = flags & Flag.CONTENT_SIZE ? Number(this.take(8).readBigUInt64LE()) : undefined;
+    const headerChecksum = (xxhash32(this.input.subarray(start, this.at)) >>> 8) & 0xff;
+    if (this.take(1)[0] !== headerChecksum) throw new Error("the header's checksum is wrong");
+    const maxBlockBytes = 2 ** (8 + 2 * (blockSize >> 4));
+    const wordIf = (flag: number): number | undefined => (flags & flag ? this.word() : undefined);
+    const blocks: Block[] = [];
+    for (let field; (field = this.word()) !== 0;) {
+      const bytes = this.take(field % STORED);
+      if (bytes.length > maxBlockBytes) throw new Error('a block is too large');
+      blocks.push({ bytes, isStored: field >= STORED, checksum: wordIf(Flag.BLOCK_CHECKSUM) });
+    }
+    const isLinked = !(flags & Flag.INDEPENDENT);
+    return { blocks, maxBlockBytes, isLinked, contentBytes, checksum: wordIf(Flag.CONTENT_CHECKSUM) };
+  }
+
+  private word(): number {
+    return this.take(4).readUInt32LE();
+  }
+
+  private take(size: number): Buffer {
+    const bytes = part(this.input, this.at, size);
+    this.at += size;
+    return bytes;
+  }
+}

@@ -27,7 +27,11 @@ export interface FetchAnswer extends PartitionAnswer, OffsetRange {
  *               [topic:string [partition:int32 error:int16 highWatermark:int64 stable:int64 logStart:int64
  *                              [producerId:int64 firstOffset:int64] preferredReplica:int32 batches:bytes]]
  */
-export function fetchRequest(positions: readonly Position[], limits: FetchLimits): Request<FetchAnswer[]> {
+export function fetchRequest(
+  positions: readonly Position[],
+  limits: FetchLimits,
+  maxBytesOf: (position: Position) => number = () => limits.maxBytesPerPartition,
+): Request<FetchAnswer[]> {
   return defineRequest(
     { apiName: 'Fetch', apiKey: 1, apiVersion: 11, holdMs: limits.maxWaitMs },
     (writer) =>
@@ -41,7 +45,7 @@ export function fetchRequest(positions: readonly Position[], limits: FetchLimits
         .int32(-1)
         .topics(
           positions,
-          ({ offset }) => writer.int32(-1).int64(offset).int64(-1).int32(limits.maxBytesPerPartition),
+          (position) => writer.int32(-1).int64(position.offset).int64(-1).int32(maxBytesOf(position)),
           runsByTopic,
         )
         .int32(0)

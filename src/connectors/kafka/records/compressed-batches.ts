@@ -1,7 +1,13 @@
 import { GStreamError, messageOf } from '../../../data/errors.js';
 import { describeBytes } from '../../../data/limits.js';
 import type { TopicPartition } from '../../../ports/log.js';
-import { MAX_INFLATED_BATCH_BYTES, TooLarge, type Codec } from '../compression/codec.js';
+import {
+  MAX_INFLATED_BATCH_BYTES,
+  TooLarge,
+  type Codec,
+  type DirectInflation,
+  type Inflation,
+} from '../compression/codec.js';
 import { gzipCodec } from '../compression/gzip.js';
 import { lz4Codec } from '../compression/lz4.js';
 import { COMPRESSIONS, type Compression } from '../compression/names.js';
@@ -10,9 +16,10 @@ import { zstdCodec } from '../compression/zstd.js';
 import { partitionName } from '../protocol/wire.js';
 import { Field, HEADER_BYTES } from './layout.js';
 import { corruptBatch, type RecordRun } from './select-batches.js';
+import type { Slab } from './slab.js';
 import { seal } from './write-batches.js';
 
-const CODECS: Readonly<Record<Exclude<Compression, 'none'>, Codec>> = {
+const CODECS: Readonly<Record<Exclude<Compression, 'none'>, Codec<Inflation | DirectInflation>>> = {
   gzip: gzipCodec,
   snappy: snappyCodec,
   lz4: lz4Codec,
@@ -32,13 +39,15 @@ export async function compressBatch(batch: Buffer, compression: Compression): Pr
 
 export interface RunInflation {
   readonly maxBytes: number;
-  /** Points the run at its uncompressed records. */
-  inflate(): Promise<void>;
+  /** The work that may go to another thread. */
+  begin?(): Promise<void>;
+  /** The rest. After both, the run points at its uncompressed records. */
+  finish?(slab: Slab): void;
 }
 
 export function planInflation(partition: TopicPartition, run: RecordRun): RunInflation {
   const compression = COMPRESSIONS.at(run.codecId);
-  if (compression === 'none') return { maxBytes: run.end - run.start, inflate: () => Promise.resolve() };
+  if (compression === 'none') return { maxBytes: run.end - run.start };
   const batch = (): string => `The record batch at offset ${run.baseOffset} in ${partitionName(partition)}`;
   if (!compression) {
     const remedy = `Set the producer's or the topic's compression.type to one of ${COMPRESSIONS.join(', ')}.`;
@@ -53,7 +62,21 @@ export function planInflation(partition: TopicPartition, run: RecordRun): RunInf
       : corruptBatch(partition, run.baseOffset, `${compression} reports "${messageOf(error)}"`);
   try {
     const inflation = CODECS[compression].inflation(run.bytes.subarray(run.start, run.end));
-    const inflate = async (): Promise<void> => {
+    const { maxBytes } = inflation;
+    if ('runInto' in inflation) {
+      const finish = (slab: Slab): void => {
+        try {
+          Object.assign(
+            run,
+            slab.append(maxBytes, (target) => inflation.runInto(target)),
+          );
+        } catch (error) {
+          throw explain(error);
+        }
+      };
+      return { maxBytes, finish };
+    }
+    const begin = async (): Promise<void> => {
       try {
         const bytes = await inflation.run();
         if (bytes.length > MAX_INFLATED_BATCH_BYTES) throw new TooLarge();
@@ -62,7 +85,7 @@ export function planInflation(partition: TopicPartition, run: RecordRun): RunInf
         throw explain(error);
       }
     };
-    return { maxBytes: inflation.maxBytes, inflate };
+    return { maxBytes, begin };
   } catch (error) {
     throw explain(error);
   }

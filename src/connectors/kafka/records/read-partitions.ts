@@ -4,9 +4,12 @@ import type { Allocate } from '../transport/frame-socket.js';
 import { planInflation, type RunInflation } from './compressed-batches.js';
 import { RecordIndex } from './read-records.js';
 import { selectBatches, trimRun, type RecordRun } from './select-batches.js';
+import { Slab } from './slab.js';
 
 /** Once this much is inflated, or may be by the work under way, no more of a fetch is begun. */
 const MAX_INFLATED_FETCH_BYTES = 256 << 20;
+/** Sizes a partition's slab. Records that inflate further cost a copy. */
+const GENEROUS_RATIO = 32;
 
 export interface PartitionBytes extends Pick<FetchAnswer, 'batches' | 'aborted'> {
   readonly from: Position;
@@ -15,6 +18,8 @@ export interface PartitionBytes extends Pick<FetchAnswer, 'batches' | 'aborted'>
 export interface PartitionRecords {
   readonly records: FetchedRecords;
   readonly nextOffset: number;
+  /** How many times their size the compressed records came to; 1 if there were none. */
+  readonly inflation: number;
 }
 
 /**
@@ -33,7 +38,7 @@ export async function readPartitions(
     let roomBytes = MAX_INFLATED_FETCH_BYTES - inflatedBytes;
     for (const reader of readers) roomBytes = reader.begin(round, roomBytes);
     if (round.length === 0) return readers.map((reader) => reader.finish());
-    await Promise.all(round.map((inflation) => inflation.inflate()));
+    await Promise.all(round.flatMap((inflation) => inflation.begin?.() ?? []));
     for (const reader of readers) inflatedBytes += reader.indexBegun();
   }
 }
@@ -44,8 +49,11 @@ class PartitionReader {
   private readonly endOffset: number;
   /** The first compressed run, and all after it. */
   private readonly waiting: RecordRun[] = [];
-  private begun = 0;
+  private readonly begun: RunInflation[] = [];
+  private readonly slab: Slab;
   private indexed = 0;
+  private storedBytes = 0;
+  private inflatedBytes = 0;
 
   constructor(
     { from, batches, aborted }: PartitionBytes,
@@ -54,6 +62,10 @@ class PartitionReader {
   ) {
     this.from = from;
     this.index = new RecordIndex(from, batches, allocate);
+    this.slab = new Slab(
+      Math.min(budgetBytes, GENEROUS_RATIO * batches.length, MAX_INFLATED_FETCH_BYTES),
+      allocate,
+    );
     this.endOffset = selectBatches(from, batches, aborted, (run) => {
       if (run.codecId === 0 && this.waiting.length === 0) this.add(run);
       else this.waiting.push(run);
@@ -63,8 +75,11 @@ class PartitionReader {
   /** Adds to `round`, and returns the room that is left. */
   begin(round: RunInflation[], roomBytes: number): number {
     let takenBytes = 0;
-    while (this.begun < this.waiting.length && takenBytes < Math.min(roomBytes, this.budgetBytes)) {
-      const inflation = planInflation(this.from, this.waiting[this.begun++]);
+    while (this.begun.length < this.waiting.length && takenBytes < Math.min(roomBytes, this.budgetBytes)) {
+      const run = this.waiting[this.begun.length];
+      const inflation = planInflation(this.from, run);
+      this.storedBytes += run.end - run.start;
+      this.begun.push(inflation);
       round.push(inflation);
       takenBytes += inflation.maxBytes;
     }
@@ -74,19 +89,22 @@ class PartitionReader {
   /** Returns their size. */
   indexBegun(): number {
     let size = 0;
-    for (; this.indexed < this.begun; this.indexed++) {
+    for (; this.indexed < this.begun.length; this.indexed++) {
       const run = this.waiting[this.indexed];
+      this.begun[this.indexed].finish?.(this.slab);
       size += run.end - run.start;
       this.add(run);
     }
     this.budgetBytes -= size;
+    this.inflatedBytes += size;
     return size;
   }
 
   finish(): PartitionRecords {
     const left = this.waiting.at(this.indexed);
     const nextOffset = left ? Math.max(left.baseOffset, this.from.offset) : this.endOffset;
-    return { records: this.index.finish(), nextOffset };
+    const inflation = this.inflatedBytes > this.storedBytes ? this.inflatedBytes / this.storedBytes : 1;
+    return { records: this.index.finish(), nextOffset, inflation };
   }
 
   private add(run: RecordRun): void {

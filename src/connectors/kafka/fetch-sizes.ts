@@ -1,0 +1,42 @@
+import type { TopicPartition } from '../../ports/log.js';
+import { partitionName } from './protocol/wire.js';
+import { Field, UNCOUNTED_BYTES } from './records/layout.js';
+
+/** Of a batch: room for markers, for batches that grow a little, and for the size of the one that is cut. */
+const SLACK = 1 / 16;
+
+interface Sample {
+  readonly batchBytes: number;
+  readonly inflation: number;
+}
+
+/**
+ * How much to ask of each partition, going by its last answer. A broker cuts its answer at the limit, and the
+ * batch that it cuts is sent for nothing, as are those that would inflate beyond the limit.
+ */
+export class FetchSizes {
+  private readonly samples = new Map<string, Sample>();
+
+  within(partition: TopicPartition, limitBytes: number): number {
+    const sample = this.samples.get(partitionName(partition));
+    if (!sample) return limitBytes;
+    const batches = Math.max(1, Math.floor(limitBytes / sample.inflation / sample.batchBytes));
+    return Math.min(limitBytes, Math.ceil((batches + SLACK) * sample.batchBytes));
+  }
+
+  note(partition: TopicPartition, batches: Buffer, inflation: number): void {
+    const batchBytes = largestBatchBytes(batches);
+    if (batchBytes > 0) this.samples.set(partitionName(partition), { batchBytes, inflation });
+  }
+}
+
+/** One that is cut short counts too. */
+function largestBatchBytes(batches: Buffer): number {
+  let largest = 0;
+  for (let start = 0; start + UNCOUNTED_BYTES <= batches.length;) {
+    const size = UNCOUNTED_BYTES + batches.readUInt32BE(start + Field.LENGTH);
+    largest = Math.max(largest, size);
+    start += size;
+  }
+  return largest;
+}
