@@ -1,5 +1,5 @@
 import type { DataType, RowType } from '../../data/types.js';
-import type { Timestamps } from '../json/encoder.js';
+import type { Timestamps } from '../json/timestamps.js';
 
 /**
  * The JSON Schema of what `encodeJson` writes. Its objects are closed, as a registry lets only those gain an

@@ -3,9 +3,10 @@ import type { RowShape, Type } from '../../data/schema.js';
 import { formatArguments } from '../arguments.js';
 import { schemaText } from '../avro/schema.js';
 import { Format, type Codec } from '../format.js';
-import { encodeJson, type Timestamps } from '../json/encoder.js';
+import { jsonEncoder } from '../json/encoder.js';
 import { jsonProgram, timestampStyleOf, type JsonOptions } from '../json/json.js';
 import { JsonReader } from '../json/reader.js';
+import type { Timestamps } from '../json/timestamps.js';
 import type { Projection } from '../projection.js';
 import {
   CONFLUENT_OPTIONS,
@@ -48,7 +49,7 @@ export function confluentJsonCodec(options: FramingOptions, timestamps: Timestam
       type: 'JSON',
       schemaText: (row) => schemaText(options.schema ?? deriveJsonSchema(row, timestamps)),
       reading: readingOf,
-      encoder: (row, _, frame) => (table) => encodeJson(table, row, timestamps, frame),
+      encoder: (row, _, frame) => jsonEncoder(row, timestamps, frame),
     },
     options,
   );

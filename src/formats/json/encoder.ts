@@ -17,18 +17,20 @@ import {
   QUOTE,
 } from '../../scalars/text/ascii.js';
 import { printBase64 } from '../../scalars/text/base64.js';
-import type { ByteWriter } from '../../scalars/text/byte-writer.js';
 import { float32Text, float64Text, printScaled } from '../../scalars/text/print-number.js';
-import { printIsoTime, printSqlTime } from '../../scalars/text/print-time.js';
+import { printTime } from '../../scalars/text/print-time.js';
 import { int64ToNumber } from '../../scalars/text/words.js';
 import { Column, encodeRows, type WriteRow } from '../encoder.js';
-import type { Encoded } from '../format.js';
+import type { Encoded, Encoder } from '../format.js';
 import { escape } from './escapes.js';
+import { jsonGpuEncoder } from './gpu-encoder.js';
+import { timeFormOf, type Timestamps } from './timestamps.js';
 
-export type TimestampStyle = 'iso' | 'sql' | 'epoch';
-
-/** A style, or a function that is asked once for each timestamp's type, the very object, how to print it. */
-export type Timestamps = TimestampStyle | ((type: ScalarType) => (out: ByteWriter, timeMs: number) => void);
+/** Each record begins with `header`, if there is one. */
+export function jsonEncoder(rowType: RowType, timestamps: Timestamps, header?: Uint8Array): Encoder {
+  const onHost = (table: Table): Encoded => encodeJson(table, rowType, timestamps, header);
+  return Object.assign(onHost, { onGpu: jsonGpuEncoder(rowType, timestamps, header) });
+}
 
 export function encodeJson(
   table: Table,
@@ -111,13 +113,8 @@ function scalarWriter(type: ScalarType, column: Column, timestamps: Timestamps):
       return quoted((out, row) => print(out, column.heap, column.heapStart(row), column.heapEnd(row)));
     }
     default: {
-      if (type.kind === 'timestamp' && timestamps !== 'epoch') {
-        const print =
-          typeof timestamps === 'function'
-            ? timestamps(type)
-            : { iso: printIsoTime, sql: printSqlTime }[timestamps];
-        return quoted((out, row) => print(out, int64ToNumber(column.integer(row))));
-      }
+      const form = type.kind === 'timestamp' ? timeFormOf(timestamps, type) : undefined;
+      if (form) return quoted((out, row) => printTime(out, int64ToNumber(column.integer(row)), form));
       const scale = type.kind === 'decimal' ? type.scale : 0;
       return (out, row) => printScaled(out, column.integer(row), scale);
     }

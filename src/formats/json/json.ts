@@ -6,8 +6,9 @@ import { decodersOf, type Decoding } from '../decoders.js';
 import { Format, type Codec } from '../format.js';
 import { GpuProgram } from '../gpu-program.js';
 import type { Projection } from '../projection.js';
-import { encodeJson, type TimestampStyle } from './encoder.js';
+import { jsonEncoder } from './encoder.js';
 import { JsonReader } from './reader.js';
+import type { TimestampStyle } from './timestamps.js';
 
 const WGSL = {
   records: loadWgsl(import.meta.url, 'scan.wgsl', 'strings.wgsl', 'values.wgsl'),
@@ -54,7 +55,7 @@ export function json(
     name: 'json',
     isText: true,
     ...decodersOf(decoding),
-    encoder: (row) => (table) => encodeJson(table, row, timestamps),
+    encoder: (row) => jsonEncoder(row, timestamps),
   };
   return new Format(codec, rowType);
 }

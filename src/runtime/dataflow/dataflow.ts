@@ -21,7 +21,7 @@ import {
 } from '../../topology/plan.js';
 import { BadRecords } from './bad-records.js';
 import { KeyOrigins, type Origins } from './origins.js';
-import { Outbox } from './outbox.js';
+import { Outbox, type Output } from './outbox.js';
 import { ShuffleWriter, type Block } from './shuffle-writer.js';
 import { SinkWriter } from './sink-writer.js';
 import type { Sizes } from './sizes.js';
@@ -138,16 +138,21 @@ export class Dataflow {
           await scoped((own) => this.run(consumer.next, own(copies), origins));
         }
         return;
-      case 'sink': {
-        const table = await backend.read(batch);
-        return this.during('encode', () => this.write(consumer, table, origins));
-      }
+      case 'sink':
+        return this.write(consumer, batch, origins);
     }
   }
 
-  private write(sink: Sink, table: Table, origins: Origins): void {
+  private async encode(writer: SinkWriter, batch: Batch, origins: Origins): Promise<Output[]> {
+    const outputs = await this.during('encode', () => writer.encodeOnGpu(this.backend, batch, origins));
+    if (outputs) return outputs;
+    const table = await this.backend.read(batch);
+    return this.during('encode', () => writer.encode(table, origins, this.badRecords));
+  }
+
+  private async write(sink: Sink, batch: Batch, origins: Origins): Promise<void> {
     const { metrics } = this.engine;
-    for (const output of (this.sinks.get(sink) as SinkWriter).encode(table, origins, this.badRecords)) {
+    for (const output of await this.encode(this.sinks.get(sink) as SinkWriter, batch, origins)) {
       const count = 'count' in output.records ? output.records.count : output.records.length;
       this.outbox.add(output);
       metrics.add('recordsOut', count);

@@ -11,9 +11,11 @@ import type { Culprit } from './culprit.js';
 
 /** What the origin columns of a stage's rows mean. */
 export interface Origins {
+  /** Whether the first of them holds the numbers of records, which only then `spans` needs. */
+  readonly areRecords: boolean;
   culprit(table: Table, columns: readonly number[], row: number): Culprit;
   /** Consecutive rows that one task made. Each span starts where the last one ended. */
-  spans(table: Table, columns: readonly number[]): { readonly partition: number; readonly end: number }[];
+  spans(rows: number, records: Uint32Array): { readonly partition: number; readonly end: number }[];
 }
 
 /** A partition or a file, as its records see it. `watermarkMs` and `lastDeleted` are changed in place. */
@@ -51,6 +53,7 @@ export function keysOf(chunk: SourceChunk): PackedValues {
 
 /** A row's origin is the number of its record, counted through a batch's chunks. */
 export class RecordOrigins implements Origins {
+  readonly areRecords = true;
   /** The number of each chunk's last record, plus one. */
   readonly ends: readonly number[];
 
@@ -87,11 +90,11 @@ export class RecordOrigins implements Origins {
     return this.ofRecord(columnReader(table, column)(row) as number);
   }
 
-  spans(table: Table, [column]: readonly number[]): { partition: number; end: number }[] {
-    const recordAt = columnReader(table, column);
+  spans(rows: number, records: Uint32Array): { partition: number; end: number }[] {
     let row = 0;
     return this.chunks.map(({ task }, at) => {
-      while (row < table.rows && (recordAt(row) as number) < this.ends[at]) row++;
+      const endRecord = this.ends[at];
+      while (row < rows && records[row] < endRecord) row++;
       return { partition: task.partition, end: row };
     });
   }
@@ -99,6 +102,8 @@ export class RecordOrigins implements Origins {
 
 /** A row's origin is its key, then its window's end or its time. */
 export class KeyOrigins implements Origins {
+  readonly areRecords = false;
+
   constructor(
     private readonly stage: KeyedStage,
     private readonly partition: number,
@@ -120,8 +125,8 @@ export class KeyOrigins implements Origins {
     };
   }
 
-  spans(table: Table): { partition: number; end: number }[] {
-    return [{ partition: this.partition, end: table.rows }];
+  spans(rows: number): { partition: number; end: number }[] {
+    return [{ partition: this.partition, end: rows }];
   }
 }
 

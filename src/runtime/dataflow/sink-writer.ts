@@ -1,18 +1,27 @@
+import type { Backend, Batch } from '../../compute/backend.js';
 import { flatten } from '../../data/flatten.js';
+import { layoutOf } from '../../data/layout.js';
 import { sliceValues, valueAt } from '../../data/records.js';
 import { columnReader, type Table } from '../../data/table.js';
 import type { Encoded, Encoder } from '../../formats/format.js';
+import { GpuBackend } from '../../gpu/backend.js';
+import { asGpuBatch } from '../../gpu/batch.js';
 import type { Header, Message } from '../../ports/log.js';
 import type { Registries } from '../../ports/schema-registry.js';
 import type { Location } from '../../topology/locations.js';
 import type { Encoding, Sink } from '../../topology/plan.js';
 import type { BadRecords } from './bad-records.js';
 import { columnsBetween } from './columns.js';
+import { encodeOnGpu } from './encode-on-gpu.js';
 import type { Origins } from './origins.js';
 import type { Output } from './outbox.js';
 
 const NULL_KEY = 'its key is null, so no later record could replace it';
 const EARLY_TIMESTAMP = "a Kafka record's timestamp cannot be before 1970";
+/** The host encodes fewer in about the time of the GPU's second round trip. */
+export const MIN_GPU_ROWS = 1024;
+/** How many rows of such batches a sink takes before the kernel is worth compiling. */
+export const ROWS_BEFORE_GPU = 32_768;
 
 /** Encodes a sink's rows. Building one checks that its formats can hold them. */
 export class SinkWriter {
@@ -22,6 +31,7 @@ export class SinkWriter {
   /** Where the columns after the key's start. */
   private readonly restStart: number;
   private readonly originStart: number;
+  private rowsFitForGpu = 0;
 
   constructor(private readonly sink: Sink) {
     const widthOf = ({ rowType }: Encoding): number => flatten(rowType).length;
@@ -43,6 +53,17 @@ export class SinkWriter {
       (await key?.codec.register?.(key.rowType, `${location.topic}-key`, registries)) ?? this.encodeKeys;
   }
 
+  /** Undefined if the batch is for `encode`. */
+  async encodeOnGpu(backend: Backend, batch: Batch, origins: Origins): Promise<Output[] | undefined> {
+    const { onGpu } = this.encodeValues;
+    const isBare = this.originStart === this.valueWidth;
+    if (!onGpu || !isBare || !(backend instanceof GpuBackend) || batch.rows < MIN_GPU_ROWS) return undefined;
+    this.rowsFitForGpu += batch.rows;
+    if (this.rowsFitForGpu <= ROWS_BEFORE_GPU) return undefined;
+    const encoded = await encodeOnGpu(backend.context, onGpu, asGpuBatch(batch), origins, this.originStart);
+    return encoded?.map((values) => ({ to: this.sink.location, ...values }));
+  }
+
   encode(table: Table, origins: Origins, badRecords: BadRecords): Output[] {
     const to = this.sink.location;
     const originColumns = [...table.types.keys()].slice(this.originStart);
@@ -51,16 +72,21 @@ export class SinkWriter {
         isValueFree: reason === NULL_KEY || reason === EARLY_TIMESTAMP,
       });
     if (this.originStart > this.valueWidth)
-      return placed(to, this.messages(table, report), () => origins.spans(table, originColumns));
+      return placed(to, this.messages(table, report), () => this.spans(table, origins));
     const { values, failures } = this.encodeValues(table);
     for (const { row, reason } of failures) report(row, reason);
     let start = 0;
-    return origins.spans(table, originColumns).flatMap((span) => {
+    return this.spans(table, origins).flatMap((span) => {
       const end = span.end - failures.filter(({ row }) => row < span.end).length;
       const records = sliceValues(values, start, end);
       start = end;
       return records.count > 0 ? [{ to, partition: span.partition, records }] : [];
     });
+  }
+
+  private spans({ types, rows, words }: Table, origins: Origins): ReturnType<Origins['spans']> {
+    const valuePlanes = layoutOf(types.slice(0, this.originStart)).planes;
+    return origins.spans(rows, words.subarray(valuePlanes * rows));
   }
 
   /** By row; undefined for one that was reported. */

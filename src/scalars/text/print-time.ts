@@ -14,22 +14,31 @@ export interface TimeLayout {
   readonly keepsZeros: boolean;
 }
 
-const ISO: TimeLayout = { separator: 'T', keepsZeros: true };
-const SQL: TimeLayout = { separator: ' ', keepsZeros: false };
-
-/** Prints `2026-03-01T23:58:30.050Z`, for the years 0001 to 9999. */
-export function printIsoTime(out: ByteWriter, timeMs: number): void {
-  printLocalTime(out, timeMs, ISO);
-  out.ascii('Z');
+export interface TimeForm {
+  /** Undefined for a date alone. */
+  readonly clock: TimeLayout | undefined;
+  /** Whether a `Z` follows. */
+  readonly hasZone: boolean;
 }
 
-/** Prints `2026-03-01 23:58:30.05`: in UTC, with no trailing zero in the fraction, as Flink's JSON does. */
-export function printSqlTime(out: ByteWriter, timeMs: number): void {
-  printLocalTime(out, timeMs, SQL);
+/** `2026-03-01T23:58:30.050Z` */
+export const ISO_TIME: TimeForm = { clock: { separator: 'T', keepsZeros: true }, hasZone: true };
+/** `2026-03-01 23:58:30.05`: in UTC, with no trailing zero in the fraction, as Flink's JSON does. */
+export const SQL_TIME: TimeForm = { clock: { separator: ' ', keepsZeros: false }, hasZone: false };
+
+/** For the years 0001 to 9999. */
+export function printTime(out: ByteWriter, timeMs: number, { clock, hasZone }: TimeForm): void {
+  if (clock) printLocalTime(out, timeMs, clock);
+  else printDate(out, timeMs);
+  if (hasZone) out.ascii('Z');
+}
+
+export function printIsoTime(out: ByteWriter, timeMs: number): void {
+  printTime(out, timeMs, ISO_TIME);
 }
 
 /** Prints `2026-03-01`. */
-export function printDate(out: ByteWriter, timeMs: number): void {
+function printDate(out: ByteWriter, timeMs: number): void {
   const day = Math.floor(timeMs / DAY_MS);
   if (day !== cachedDay) {
     cachedDate = new Date(timeMs).toISOString().slice(0, 10);
@@ -39,7 +48,7 @@ export function printDate(out: ByteWriter, timeMs: number): void {
 }
 
 /** Prints a date and a time, with no zone. */
-export function printLocalTime(out: ByteWriter, timeMs: number, { separator, keepsZeros }: TimeLayout): void {
+function printLocalTime(out: ByteWriter, timeMs: number, { separator, keepsZeros }: TimeLayout): void {
   const ofDayMs = (timeMs - Math.floor(timeMs / DAY_MS) * DAY_MS) | 0;
   printDate(out, timeMs);
   out.ascii(separator);

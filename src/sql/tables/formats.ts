@@ -6,7 +6,7 @@ import type { Options } from '../options.js';
 import { located, refuse } from '../sql-error.js';
 import type { Connector } from './connector-spec.js';
 import { debeziumAvroFormat, debeziumJsonFormat } from './debezium-formats.js';
-import { jsonCodec, timePrinters } from './json-codec.js';
+import { jsonCodec, timeForms } from './json-codec.js';
 import { confluentOptions, SQL_DERIVATION } from './registry-formats.js';
 import type { Table } from './table.js';
 import { csvFormat, rawFormat } from './text-formats.js';
@@ -32,7 +32,7 @@ const FORMATS: Readonly<Record<string, ReadFormat>> = {
   'debezium-avro-confluent': debeziumAvroFormat,
   'json-confluent': (table, options, prefix) =>
     jsonFormat(options, prefix, (layout) =>
-      confluentJsonCodec(confluentOptions(table, options, prefix), timePrinters(layout)),
+      confluentJsonCodec(confluentOptions(table, options, prefix), timeForms(layout)),
     ),
 };
 
