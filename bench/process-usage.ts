@@ -30,11 +30,19 @@ export function treeCpuSeconds(rootPid: number): number {
   return treeOf(rootPid).reduce((sum, { ticks }) => sum + ticks, 0) / TICKS_PER_SECOND;
 }
 
+function memoryMiB(pid: number, field: 'VmHWM' | 'VmRSS'): number {
+  const kiB = new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
+  return Math.round(Number(kiB ?? 0) / 1024);
+}
+
 function peaksMiB(rootPid: number): number[] {
   if (!existsSync('/proc/self/stat')) return [NaN];
-  const peakKiB = (pid: number): number =>
-    Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0);
-  return treeOf(rootPid).map(({ pid }) => Math.round(peakKiB(pid) / 1024));
+  return treeOf(rootPid).map(({ pid }) => memoryMiB(pid, 'VmHWM'));
+}
+
+/** What the largest of them has resident now. */
+export function treeResidentMiB(rootPid: number): number {
+  return Math.max(...treeOf(rootPid).map(({ pid }) => memoryMiB(pid, 'VmRSS')));
 }
 
 /** The most resident memory that any of them has had. NaN where there is no /proc. */

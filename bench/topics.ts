@@ -6,7 +6,7 @@ import { pino } from 'pino';
 import { ROOT } from '../scripts/paths.js';
 import { startServices, type Addresses } from '../scripts/services/index.js';
 import type * as Kafka from '../src/connectors/kafka/kafka-log.js';
-import type { FetchedRecords, Log } from '../src/ports/log.js';
+import type { AdminLog, FetchedRecords, Log } from '../src/ports/log.js';
 import { PARTITIONS, type ResultRow, type Workload } from './workload.js';
 
 /** A batch for each partition, just under the 1 MiB that a broker takes by default. */
@@ -17,24 +17,25 @@ const OUTPUT_FETCH = { maxWaitMs: 50, minBytes: 1, maxBytesPerPartition: 8 << 20
 
 const partitions = Array.from({ length: PARTITIONS }, (_, partition) => partition);
 
-/** From the build: under jiti each call of an import goes through a proxy, and a record takes several. */
-async function loadConnector(): Promise<typeof Kafka> {
-  return (await import(pathToFileURL(join(ROOT, 'dist/connectors/kafka/kafka-log.js')).href)) as typeof Kafka;
+/** Topics named `lz4-…` are written compressed. */
+export async function connect(brokers: string): Promise<AdminLog> {
+  // From the build: under jiti each call of an import goes through a proxy, and a record takes several.
+  const connector = pathToFileURL(join(ROOT, 'dist/connectors/kafka/kafka-log.js')).href;
+  const { connectKafka } = (await import(connector)) as typeof Kafka;
+  return connectKafka({
+    brokers: brokers.split(','),
+    clientId: 'bench',
+    logger: pino({ level: 'warn' }, process.stderr),
+    compressionOf: (topic) => (topic.startsWith('lz4-') ? 'lz4' : 'none'),
+  });
 }
 
-/** Runs `use` on a broker and a Redis of its own. Topics named `lz4-…` are written compressed. */
+/** Runs `use` on a broker and a Redis of its own. */
 export async function withServices<T>(use: (services: Addresses & { log: Log }) => Promise<T>): Promise<T> {
-  const { connectKafka } = await loadConnector();
   const services = await startServices('throughput');
   try {
-    const logger = pino({ level: 'warn' }, process.stderr);
-    const log = await connectKafka({
-      brokers: services.brokers.split(','),
-      clientId: 'bench',
-      logger,
-      compressionOf: (topic) => (topic.startsWith('lz4-') ? 'lz4' : 'none'),
-    });
-    return await use({ ...services, log }).finally(() => log.close());
+    const log = await connect(services.brokers);
+    return await use({ brokers: services.brokers, redis: services.redis, log }).finally(() => log.close());
   } finally {
     await services.close();
   }
@@ -69,25 +70,32 @@ export async function fillTopic(log: Log, topic: string, workload: Workload): Pr
 /** Reads a topic's committed records from its start, a fetch at a time. */
 export class CommittedReader {
   recordCount = 0;
-  private readonly offsets = partitions.map(() => 0);
+  private readonly offsets: Map<number, number>;
 
   constructor(
     private readonly log: Log,
     private readonly topic: string,
-  ) {}
+    only: readonly number[] = partitions,
+  ) {
+    this.offsets = new Map(only.map((partition) => [partition, 0]));
+  }
 
   /** Returns whether every partition is now read to its stable end. */
   async poll(visit?: (records: FetchedRecords) => void): Promise<boolean> {
-    const positions = this.offsets.map((offset, partition) => ({ topic: this.topic, partition, offset }));
+    const positions = [...this.offsets].map(([partition, offset]) => ({
+      topic: this.topic,
+      partition,
+      offset,
+    }));
     const fetch = await this.log.fetch(positions, OUTPUT_FETCH);
     for (const { partition, records, nextOffset } of fetch.partitions) {
-      this.offsets[partition] = nextOffset;
+      this.offsets.set(partition, nextOffset);
       this.recordCount += records.count;
       visit?.(records);
     }
     const finished = fetch.partitions.filter(({ nextOffset, stable }) => nextOffset >= stable);
     fetch.release();
-    return finished.length === PARTITIONS;
+    return finished.length === this.offsets.size;
   }
 }
 

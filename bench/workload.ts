@@ -27,37 +27,61 @@ export interface WorkloadShape {
   readonly windows?: number;
   /** Gives half of the records to one key. */
   readonly hasHotKey?: boolean;
+  /** The first records take each key once, so that none is missed by chance. */
+  readonly coversKeys?: boolean;
   readonly format?: keyof typeof BID_WRITERS;
 }
 
-/** Seeded bids, and the rows that the job must make of those generated so far. */
+/** What the job must find, by window and then key. */
+interface Totals {
+  readonly bids: Uint32Array;
+  readonly tops: Uint32Array;
+  readonly rowCount: number;
+}
+
+const Draw = { DISORDER: 1, KEY: 2, PRICE: 3, BIDDER: 4, CHANNEL: 5 } as const;
+/** A prime: its multiples go through all the keys, out of order. */
+const KEY_STRIDE = 7_368_787;
+
+/** A hash of a record's number, so that any part of a workload can be made alone. */
+function draw(record: number, what: number, bound: number): number {
+  let bits = Math.imul(record, 0x9e3779b1) ^ Math.imul(what, 0x632be5ab);
+  bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
+  bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+  return ((bits ^ (bits >>> 16)) >>> 1) % bound;
+}
+
+function priceOf(record: number): number {
+  return 1 + draw(record, Draw.PRICE, MAX_PRICE);
+}
+
+/** Numbered bids, dealt to the partitions in turn, and the rows that the job must make of them. */
 export class Workload {
   readonly keys: number;
   readonly windows: number;
+  /** Of the records generated so far. */
   byteCount = 0;
-  rowCount = 0;
-  /** By window, then key. */
-  private readonly bids: Uint32Array;
-  private readonly tops: Uint32Array;
+  private readonly msPerRecord: number;
   private readonly buffers = Array.from({ length: PARTITIONS }, () => Buffer.alloc(0));
   private readonly hasHotKey: boolean;
+  private readonly coveringRecords: number;
   private readonly write: BidWriter;
   /** Read once, as an import is slow under jiti. */
   private readonly channels = CHANNEL_COUNT;
-  private seed = 1;
+  private knownTotals: Totals | undefined;
 
   constructor(
     readonly records: number,
-    { keys = 10_000, windows, hasHotKey = false, format = 'json' }: WorkloadShape = {},
+    { keys = 10_000, windows, hasHotKey = false, coversKeys = false, format = 'json' }: WorkloadShape = {},
   ) {
     [this.keys, this.hasHotKey, this.write] = [keys, hasHotKey, BID_WRITERS[format]];
-    this.windows = windows ?? Workload.usualWindows(records);
-    this.bids = new Uint32Array(this.windows * this.keys);
-    this.tops = new Uint32Array(this.windows * this.keys);
+    this.coveringRecords = coversKeys ? keys : 0;
+    this.windows = windows ?? Math.max(MIN_WINDOWS, Math.ceil(records / RECORDS_PER_WINDOW));
+    this.msPerRecord = (this.windows * WINDOW_MS) / records;
   }
 
-  static usualWindows(records: number): number {
-    return Math.max(MIN_WINDOWS, Math.ceil(records / RECORDS_PER_WINDOW));
+  get rowCount(): number {
+    return this.totals.rowCount;
   }
 
   /**
@@ -70,53 +94,67 @@ export class Workload {
     if (this.buffers[partition].length < size) this.buffers[partition] = Buffer.allocUnsafe(size);
     const bytes = this.buffers[partition];
     const [starts, lengths] = [new Uint32Array(count), new Int32Array(count)];
-    const msPerRecord = (this.windows * WINDOW_MS) / this.records;
     let at = 0;
-    for (let index = 0; index < count; index++) {
-      const inOrderMs = Math.floor((start + partition + index * PARTITIONS) * msPerRecord);
-      const sinceStartMs = Math.max(0, inOrderMs - this.random(MAX_DISORDER_MS));
-      const key = this.hasHotKey && index % 2 === 0 ? 0 : this.random(this.keys);
-      const price = 1 + this.random(MAX_PRICE);
-      if (price > PRICE_FLOOR) {
-        const cell = Math.floor(sinceStartMs / WINDOW_MS) * this.keys + key;
-        if (this.bids[cell]++ === 0) this.rowCount++;
-        this.tops[cell] = Math.max(this.tops[cell], price);
-      }
+    for (let index = 0, record = start + partition; index < count; index++, record += PARTITIONS) {
       starts[index] = at;
-      at = this.putBid(bytes, at, key, price, sinceStartMs);
+      at = this.write(
+        bytes,
+        at,
+        FIRST_KEY + this.keyOf(record),
+        draw(record, Draw.BIDDER, 1_000_000),
+        priceOf(record),
+        draw(record, Draw.CHANNEL, this.channels),
+        this.sinceStartMsOf(record),
+      );
       lengths[index] = at - starts[index];
     }
     this.byteCount += at;
     return { count, bytes, starts, lengths };
   }
 
+  /** The record with which the last partition's watermark reaches a window's end; none if only `closingRecord` does. */
+  recordThatCloses(window: number): number | undefined {
+    const closingMs = (window + 1) * WINDOW_MS + OUT_OF_ORDER_MS;
+    const closed = new Set<number>();
+    for (let record = Math.floor(closingMs / this.msPerRecord); record < this.records; record++) {
+      if (this.sinceStartMsOf(record) >= closingMs && closed.add(record % PARTITIONS).size === PARTITIONS)
+        return record;
+    }
+    return undefined;
+  }
+
   /** A last record for every partition. It closes every window but its own, which is never emitted. */
   closingRecord(): Uint8Array {
     const bytes = Buffer.alloc(MAX_RECORD_BYTES);
-    return bytes.subarray(0, this.putBid(bytes, 0, 0, MAX_PRICE, (this.windows + 1) * WINDOW_MS));
+    return bytes.subarray(
+      0,
+      this.write(bytes, 0, FIRST_KEY, 0, MAX_PRICE, 0, (this.windows + 1) * WINDOW_MS),
+    );
   }
 
-  /** The expected rows, with times as Flink's JSON format writes them. */
-  *rows(): Iterable<ResultRow> {
-    for (let window = 0, cell = 0; window < this.windows; window++) {
+  /** The expected rows, with times as Flink's JSON format writes them. A share has every `shares`th key. */
+  *rows(share = 0, shares = 1): Iterable<ResultRow> {
+    const { bids, tops } = this.totals;
+    for (let window = 0; window < this.windows; window++) {
       const start = new Date(START_MS + window * WINDOW_MS).toISOString().replace('T', ' ').slice(0, -1);
-      for (let key = 0; key < this.keys; key++, cell++) {
-        const [bids, top] = [this.bids[cell], this.tops[cell]];
-        if (bids > 0) yield { auction: FIRST_KEY + key, window_start: start, bids, top };
+      for (let key = share; key < this.keys; key += shares) {
+        const cell = window * this.keys + key;
+        if (bids[cell] > 0)
+          yield { auction: FIRST_KEY + key, window_start: start, bids: bids[cell], top: tops[cell] };
       }
     }
   }
 
   /** Throws unless the rows are exactly the expected ones, each once. */
   check(engine: string, rows: Iterable<ResultRow>): void {
-    const seen = new Uint8Array(this.bids.length);
+    const seen = new Uint8Array(this.windows * this.keys);
     let count = 0;
     for (const row of rows) {
       count++;
       const window = (Date.parse(row.window_start) - START_MS) / WINDOW_MS;
       const key = row.auction - FIRST_KEY;
       const cell = Number.isInteger(window) && key >= 0 && key < this.keys ? window * this.keys + key : -1;
-      const [bids, top] = [this.bids[cell], this.tops[cell]];
+      const [bids, top] = [this.totals.bids[cell], this.totals.tops[cell]];
       if (!bids || row.bids !== bids || row.top !== top) {
         const expected = bids ? `${bids} bids with a top of ${top}` : 'no such row';
         throw new Error(`${engine} gave ${JSON.stringify(row)}; expected ${expected}.`);
@@ -126,17 +164,29 @@ export class Workload {
     if (count !== this.rowCount) throw new Error(`${engine} gave ${count} of ${this.rowCount} rows.`);
   }
 
-  private putBid(bytes: Buffer, start: number, key: number, price: number, sinceStartMs: number): number {
-    const bidder = this.random(1_000_000);
-    const channel = this.random(this.channels);
-    return this.write(bytes, start, FIRST_KEY + key, bidder, price, channel, sinceStartMs);
+  private get totals(): Totals {
+    return (this.knownTotals ??= this.addUp());
   }
 
-  /** Marsaglia's xorshift32. */
-  private random(bound: number): number {
-    this.seed ^= this.seed << 13;
-    this.seed ^= this.seed >>> 17;
-    this.seed ^= this.seed << 5;
-    return (this.seed >>> 1) % bound;
+  private addUp(): Totals {
+    const [bids, tops] = [0, 1].map(() => new Uint32Array(this.windows * this.keys));
+    let rowCount = 0;
+    for (let record = 0; record < this.records; record++) {
+      const price = priceOf(record);
+      if (price <= PRICE_FLOOR) continue;
+      const cell = Math.floor(this.sinceStartMsOf(record) / WINDOW_MS) * this.keys + this.keyOf(record);
+      if (bids[cell]++ === 0) rowCount++;
+      if (price > tops[cell]) tops[cell] = price;
+    }
+    return { bids, tops, rowCount };
+  }
+
+  private keyOf(record: number): number {
+    if (record < this.coveringRecords) return (record * KEY_STRIDE) % this.keys;
+    return this.hasHotKey && record % (2 * PARTITIONS) < PARTITIONS ? 0 : draw(record, Draw.KEY, this.keys);
+  }
+
+  private sinceStartMsOf(record: number): number {
+    return Math.max(0, Math.floor(record * this.msPerRecord) - draw(record, Draw.DISORDER, MAX_DISORDER_MS));
   }
 }

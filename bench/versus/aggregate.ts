@@ -2,45 +2,42 @@ import { readFileSync } from 'node:fs';
 import { packValues } from '../../src/data/records.js';
 import { RECORDS_PER_SEND } from '../topics.js';
 import { PARTITIONS, Workload } from '../workload.js';
-import type { Dataset, Piece } from './dataset.js';
+import type { Contest, Dataset, Piece } from './dataset.js';
 import { Digest } from './digest.js';
+import { lastResultOf } from './last-result.js';
 
 const ROWS_PER_PAGE = 65_536;
-/** With many keys a window must be long, or few of them would occur in it. */
-const RECORDS_PER_KEY_AND_WINDOW = 2;
+/** Beyond this there is one window, or few of the keys would occur in each. */
+const MOST_KEYS_IN_SHORT_WINDOWS = 100_000;
 
-function* piecesOf(workload: Workload): Iterable<Piece> {
-  const eachPartition = Array.from({ length: PARTITIONS }, (_, partition) => partition);
-  for (let start = 0; start < workload.records; start += RECORDS_PER_SEND) {
-    const end = Math.min(start + RECORDS_PER_SEND, workload.records);
-    yield { table: 'bid', partitions: eachPartition.map((at) => workload.generate(at, start, end)) };
-  }
-  yield { table: 'bid', partitions: eachPartition.map(() => packValues([workload.closingRecord()])) };
+export const AGGREGATE_SCRIPT = readFileSync(new URL('queries/aggregate.sql', import.meta.url), 'utf8');
+
+export function bidsOf(records: number, keys: number, format: Contest['format'] = 'json'): Workload {
+  const hasManyKeys = keys > MOST_KEYS_IN_SHORT_WINDOWS;
+  return new Workload(records, { keys, format, ...(hasManyKeys && { windows: 1, coversKeys: true }) });
 }
 
-function digestOf(workload: Workload): Digest {
+function* piecesOf(workload: Workload, partition: number): Iterable<Piece> {
+  for (let start = 0; start < workload.records; start += RECORDS_PER_SEND) {
+    const end = Math.min(start + RECORDS_PER_SEND, workload.records);
+    yield { table: 'bid', values: workload.generate(partition, start, end) };
+  }
+  yield { table: 'bid', values: packValues([workload.closingRecord()]) };
+}
+
+const digestOf = lastResultOf((records: number, keys: number, share: number): Digest => {
   const digest = new Digest();
   const page: Buffer[] = [];
-  for (const row of workload.rows()) {
+  for (const row of bidsOf(records, keys).rows(share, PARTITIONS)) {
     if (page.push(Buffer.from(JSON.stringify(row))) === ROWS_PER_PAGE) digest.add(packValues(page.splice(0)));
   }
   return digest.add(packValues(page));
-}
+});
 
 /** Bids counted by auction in windows of ten seconds. */
-export function aggregate(
-  records: number,
-  keys: number,
-  encoding: Pick<Dataset, 'format' | 'compression'>,
-): Dataset {
-  const fullWindows = Math.max(1, Math.floor(records / keys / RECORDS_PER_KEY_AND_WINDOW));
-  const windows = Math.min(fullWindows, Workload.usualWindows(records));
-  const workload = new Workload(records, { keys, windows, format: encoding.format });
+export function aggregate(records: number, keys: number, format: Contest['format']): Dataset {
   return {
-    ...encoding,
-    script: readFileSync(new URL('queries/aggregate.sql', import.meta.url), 'utf8'),
-    tables: ['bid'],
-    pieces: () => piecesOf(workload),
-    expected: () => digestOf(workload),
+    pieces: (partition) => piecesOf(bidsOf(records, keys, format), partition),
+    expected: (share) => digestOf(records, keys, share),
   };
 }

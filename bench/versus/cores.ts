@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { EventEmitter } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { ROOT } from '../../scripts/paths.js';
@@ -39,18 +40,25 @@ export class Pinned {
   private readonly child: ChildProcess;
   private readonly ended: Promise<unknown>;
   private readonly lines: string[] = [];
+  private readonly heard = new EventEmitter<{ line: [string] }>();
 
-  constructor(cores: readonly number[], command: readonly string[], onLine: (line: string) => void) {
-    this.child = spawn('taskset', ['--cpu-list', cores.join(), ...command], { cwd: ROOT, detached: true });
+  constructor(cores: readonly number[], command: readonly string[], env: NodeJS.ProcessEnv = {}) {
+    this.child = spawn('taskset', ['--cpu-list', cores.join(), ...command], {
+      cwd: ROOT,
+      detached: true,
+      env: { ...process.env, ...env },
+    });
     const callOff = killWithThisProcess(this.pid);
     this.ended = new Promise((resolve) => this.child.once('close', resolve)).finally(() => {
       this.hasEnded = true;
       callOff();
     });
+    // One that has stopped reading is reported by its end.
+    this.child.stdin!.on('error', () => undefined);
     for (const stream of [this.child.stdout, this.child.stderr]) {
       createInterface(stream!).on('line', (line) => {
         this.lines.push(line);
-        onLine(line);
+        this.heard.emit('line', line);
       });
     }
   }
@@ -63,9 +71,21 @@ export class Pinned {
     return new SetupError(`${what}:\n${lastLines(this.lines.join('\n'))}`);
   }
 
-  /** Waits for it to end by itself. */
-  async finish(): Promise<void> {
-    if ((await this.ended) !== 0) throw this.failure('A process failed');
+  tell(line: string): void {
+    this.child.stdin!.write(`${line}\n`);
+  }
+
+  /** The next line of its output that has `text`. */
+  hear(text: string): Promise<string> {
+    return new Promise((resolve, reject) => {
+      const listen = (line: string): void => {
+        if (!line.includes(text)) return;
+        this.heard.off('line', listen);
+        resolve(line);
+      };
+      this.heard.on('line', listen);
+      void this.ended.then(() => reject(this.failure(`A process ended before it said ${text}`)));
+    });
   }
 
   async stop(): Promise<void> {

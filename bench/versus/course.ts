@@ -1,40 +1,52 @@
-import type { Log } from '../../src/ports/log.js';
 import { withTopic } from '../topics.js';
-import type { Dataset } from './dataset.js';
-import type { Course } from './race.js';
+import type { Contest } from './dataset.js';
+import { Digest } from './digest.js';
+import type { Setting } from './setting.js';
 
-const PIECES_PER_TRANSACTION = 20;
-const TRANSACTION_TIMEOUT_MS = 60_000;
+/** A contest's topics, by table. */
+export type Inputs = Readonly<Record<string, string>>;
 
-async function fill(log: Log, dataset: Dataset, inputs: Course['inputs']): Promise<number> {
-  const producer = await log.producer(`${Object.values(inputs)[0]}-filler`, TRANSACTION_TIMEOUT_MS);
-  let [records, pieces] = [0, 0];
-  for (const { table, partitions } of dataset.pieces()) {
-    if (++pieces % PIECES_PER_TRANSACTION === 0) await producer.commit();
-    const writes = partitions.map((values, partition) => ({
-      topic: inputs[table],
-      partition,
-      records: values,
-    }));
-    await producer.send(writes.filter((write) => write.records.count > 0));
-    for (const { count } of partitions) records += count;
-  }
-  await producer.commit();
-  return records;
+/** Filled topics, and what must come of them. */
+export interface Course {
+  readonly contest: Contest;
+  readonly inputs: Inputs;
+  readonly records: number;
+  readonly expected: Digest;
 }
 
-/** Runs `use` on filled topics, and deletes them afterwards. A topic's name starts with its compression. */
-export async function withCourse<T>(
-  log: Log,
-  dataset: Dataset,
-  use: (course: Course) => Promise<T>,
-  inputs: Course['inputs'] = {},
+/** Runs `use` on empty topics, and deletes them afterwards. A topic's name starts with its compression. */
+export function withInputs<T>(
+  setting: Setting,
+  contest: Contest,
+  use: (inputs: Inputs) => Promise<T>,
+  inputs: Inputs = {},
 ): Promise<T> {
-  const table = dataset.tables.find((name) => !(name in inputs));
-  if (table) {
-    const prefix = `${dataset.compression}-${table}`;
-    return withTopic(log, prefix, (topic) => withCourse(log, dataset, use, { ...inputs, [table]: topic }));
-  }
-  const records = await fill(log, dataset, inputs);
-  return use({ log, dataset, inputs, records, expected: dataset.expected() });
+  const table = contest.tables.find((name) => !(name in inputs));
+  if (!table) return use(inputs);
+  return withTopic(setting.log, `${contest.compression}-${table}`, (topic) =>
+    withInputs(setting, contest, use, { ...inputs, [table]: topic }),
+  );
+}
+
+export async function fill(
+  { crew }: Setting,
+  contest: Contest,
+  inputs: Inputs,
+  size: number,
+): Promise<Course> {
+  const written = await crew.askAll('fill', contest.name, size, inputs);
+  const expected = Digest.of(await crew.askAll('expected', contest.name, size));
+  return { contest, inputs, records: written.reduce((sum, count) => sum + count), expected };
+}
+
+/** Call it once the engine has stopped, so that extra rows show. */
+export async function checkOutput(
+  { crew }: Setting,
+  engine: string,
+  output: string,
+  expected: Digest,
+): Promise<void> {
+  const found = Digest.of(await crew.askAll('digest', output));
+  if (String(found) !== String(expected))
+    throw new Error(`${engine} gave ${String(found)}, where ${String(expected)} are right.`);
 }

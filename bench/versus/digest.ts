@@ -1,6 +1,7 @@
 import type { PackedValues } from '../../src/data/records.js';
 
 const [POINT, ZERO, NINE] = [0x2e, 0x30, 0x39];
+const MODULUS = 2 ** 48;
 const FNV_OFFSET = 0x811c9dc5;
 const FNV_PRIME = 0x01000193;
 
@@ -11,8 +12,14 @@ function hashOfRow(bytes: Uint8Array, start: number, end: number): number {
   let isInFraction = false;
   for (let at = start; at < end; at++) {
     const byte = bytes[at];
-    if (isInFraction && (byte < ZERO || byte > NINE)) [hash, isInFraction] = [withoutZeros, false];
-    if (byte === POINT) [withoutZeros, isInFraction] = [hash, true];
+    if (isInFraction && (byte < ZERO || byte > NINE)) {
+      hash = withoutZeros;
+      isInFraction = false;
+    }
+    if (byte === POINT) {
+      withoutZeros = hash;
+      isInFraction = true;
+    }
     hash = Math.imul(hash ^ byte, FNV_PRIME);
     if (isInFraction && byte > ZERO) withoutZeros = hash;
   }
@@ -21,13 +28,24 @@ function hashOfRow(bytes: Uint8Array, start: number, end: number): number {
 
 /** Of rows of JSON in any order. A row that is missing, repeated or changed alters it. */
 export class Digest {
-  rows = 0;
-  private sum = 0;
+  constructor(
+    public rows = 0,
+    public sum = 0,
+  ) {}
+
+  /** Of all the rows of several. */
+  static of(parts: readonly Pick<Digest, 'rows' | 'sum'>[]): Digest {
+    return parts.reduce<Digest>(
+      (all, { rows, sum }) => new Digest(all.rows + rows, (all.sum + sum) % MODULUS),
+      new Digest(),
+    );
+  }
 
   add({ count, bytes, starts, lengths }: PackedValues): this {
     let { sum } = this;
     for (let row = 0; row < count; row++) {
-      sum = (sum + hashOfRow(bytes, starts[row], starts[row] + lengths[row])) % 2 ** 48;
+      sum += hashOfRow(bytes, starts[row], starts[row] + lengths[row]);
+      if (sum >= MODULUS) sum -= MODULUS;
     }
     [this.rows, this.sum] = [this.rows + count, sum];
     return this;

@@ -1,8 +1,9 @@
 // Fetches its share of some topics as a lane would, and drops the records. It loads the build, as a lane does.
+import { once } from 'node:events';
 import { pino } from 'pino';
 import { connectKafka } from '../../dist/connectors/kafka/kafka-log.js';
 
-const FETCH_BYTES = 32 * 2 ** 20;
+const LIMITS = { maxWaitMs: 0, minBytes: 1, maxBytesPerPartition: 8 * 2 ** 20 };
 
 const [brokers, share, shares, ...topics] = process.argv.slice(2);
 const log = await connectKafka({
@@ -10,7 +11,7 @@ const log = await connectKafka({
   clientId: 'discard',
   logger: pino({ level: 'warn' }),
 });
-let positions = [];
+const positions = [];
 for (const topic of topics) {
   const count = await log.partitionCount(topic);
   for (let partition = Number(share); partition < count; partition += Number(shares)) {
@@ -18,16 +19,19 @@ for (const topic of topics) {
   }
 }
 
-console.log('ready');
-let records = 0;
-while (positions.length > 0) {
-  const maxBytesPerPartition = Math.min(8 * 2 ** 20, Math.floor(FETCH_BYTES / positions.length));
-  const fetch = await log.fetch(positions, { maxWaitMs: 0, minBytes: 1, maxBytesPerPartition });
-  for (const fetched of fetch.partitions) records += fetched.records.count;
-  positions = fetch.partitions
-    .filter(({ nextOffset, stable }) => nextOffset < stable)
-    .map(({ topic, partition, nextOffset }) => ({ topic, partition, offset: nextOffset }));
-  fetch.release();
+async function discard({ topic, partition, offset }) {
+  for (let records = 0; ;) {
+    const fetch = await log.fetch([{ topic, partition, offset }], LIMITS);
+    const [fetched] = fetch.partitions;
+    records += fetched.records.count;
+    offset = fetched.nextOffset;
+    fetch.release();
+    if (offset >= fetched.stable) return records;
+  }
 }
-console.log(`records ${records}`);
-await log.close();
+
+console.log('ready');
+await once(process.stdin, 'data');
+// Side by side, so that the process never waits for the broker.
+const counts = await Promise.all(positions.map(discard));
+console.log(`records ${counts.reduce((sum, count) => sum + count, 0)}`);

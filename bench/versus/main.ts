@@ -1,27 +1,33 @@
 import { join } from 'node:path';
-import { Option, program } from 'commander';
+import { InvalidArgumentError, Option, program } from 'commander';
 import { positiveInteger } from '../../scripts/options.js';
 import { CACHE } from '../../scripts/paths.js';
 import { temporaryFolder } from '../../scripts/services/cleanup.js';
 import { ensureAdapter } from '../../scripts/setup/adapter.js';
 import { build } from '../../scripts/setup/build.js';
-import { runScript, say } from '../../scripts/setup/commands.js';
-import type { Timing } from '../engines.js';
+import { runScript, say, SetupError } from '../../scripts/setup/commands.js';
 import { describeHardware, saveResults } from '../hardware.js';
-import { summarize } from '../report.js';
 import { withServices } from '../topics.js';
+import { compare, type Programme } from './compare.js';
+import { CONTESTS, HEADLINE } from './contests.js';
 import { reserveCores } from './cores.js';
-import { withCourse } from './course.js';
-import { flink, gstream, type Engine, type Setting } from './engines.js';
-import { ceiling, race, type Course } from './race.js';
-import { formatResults, type WorkloadResult } from './report.js';
-import { WORKLOADS } from './workloads.js';
+import { Crew } from './crew.js';
+import type { Contest } from './dataset.js';
+import { formatReport, rateOf } from './report.js';
+import { resume, RUNNERS, type Results, type Runner } from './results.js';
+import type { Setting } from './setting.js';
+import { runSteadily } from './steady.js';
 
-const ENGINES = ['flink', 'gpu', 'gpu-one-lane', 'cpu', 'ceiling'] as const;
+const STEADY = 'steady';
+const WORKLOADS = [...CONTESTS.keys(), STEADY];
 
-interface Runner {
-  readonly name: string;
-  run(course: Course): Promise<Timing>;
+type Engines = readonly { readonly runner: Runner; readonly repeats?: number }[];
+
+function parseEngine(text: string, earlier: Engines = []): Engines {
+  const [name, repeats] = text.split(':') as [string, string?];
+  const runner = RUNNERS.find((known) => known === name);
+  if (!runner) throw new InvalidArgumentError(`Give one of ${RUNNERS.join(', ')}.`);
+  return [...earlier, { runner, repeats: repeats === undefined ? undefined : positiveInteger(repeats) }];
 }
 
 const options = program
@@ -30,11 +36,21 @@ const options = program
     'Times GStream and Apache Flink on the same SQL, topics and cores, exactly once, and checks both.',
   )
   .addOption(
-    new Option('--workloads <names...>').choices([...WORKLOADS.keys()]).default([...WORKLOADS.keys()]),
+    new Option('--workloads <names...>', '"steady" measures latency and memory')
+      .choices(WORKLOADS)
+      .default(WORKLOADS, 'all'),
   )
-  .addOption(new Option('--engines <names...>').choices(ENGINES).default(ENGINES))
-  .option('--records <count>', 'in each workload, up to 200 bytes of disk each', positiveInteger, 40_000_000)
+  .option(
+    '--engines <names...>',
+    `of ${RUNNERS.join(', ')} (all unless given); "cpu:1" has one run`,
+    parseEngine,
+  )
   .option('--repeats <count>', 'runs of each engine', positiveInteger, 3)
+  .option(
+    '--records <count>',
+    "the same for every engine, in place of each workload's own sizes",
+    positiveInteger,
+  )
   .option(
     '--cores <count>',
     "for the engine; also GStream's lanes and Flink's parallelism",
@@ -42,69 +58,80 @@ const options = program
     4,
   )
   .option('--commit-interval <ms>', 'of both engines', positiveInteger, 1000)
-  .option('--warm-up <ms>', 'how long the job runs beforehand', positiveInteger, 10_000)
-  .option('--json <file>', 'where the results go', join(CACHE, 'bench-flink.json'))
+  .option('--warm-up <ms>', 'how long Flink may run the job beforehand', positiveInteger, 10_000)
+  .option('--steady-seconds <count>', 'how long "steady" runs', positiveInteger, 60)
+  .option(
+    '--steady-rate <count>',
+    `its records a second; else half of what ${HEADLINE.name} reached`,
+    positiveInteger,
+  )
+  .option('--profile', 'one more run on the GPU, to see where its time goes', false)
+  .option(
+    '--json <file>',
+    'where the results go; it keeps those that are not measured again',
+    join(CACHE, 'bench-flink.json'),
+  )
   .parse()
   .opts<{
     workloads: string[];
-    engines: (typeof ENGINES)[number][];
-    records: number;
+    engines?: Engines;
     repeats: number;
+    records?: number;
     cores: number;
     commitInterval: number;
     warmUp: number;
+    steadySeconds: number;
+    steadyRate?: number;
+    profile: boolean;
     json: string;
   }>();
 
-function runnersFor(setting: Setting): Record<(typeof ENGINES)[number], Runner> {
-  const racing = (engine: Engine): Runner => ({ name: engine.name, run: (course) => race(engine, course) });
+function programmeOf(contest: Contest): Programme {
+  // One lane is timed only where a target needs it, unless it is asked for.
+  const usual: Engines = RUNNERS.filter((runner) => runner !== 'gpu-one-lane' || contest === HEADLINE).map(
+    (runner) => ({ runner }),
+  );
   return {
-    flink: racing(flink(setting)),
-    gpu: racing(gstream(setting, 'gpu', options.cores)),
-    'gpu-one-lane': racing(gstream(setting, 'gpu', 1)),
-    cpu: racing(gstream(setting, 'cpu', options.cores)),
-    ceiling: { name: 'Fetching alone', run: (course) => ceiling(setting, course) },
+    repeats: new Map(
+      (options.engines ?? usual).map(({ runner, repeats }) => [runner, repeats ?? options.repeats]),
+    ),
+    records: options.records ? { long: options.records, short: options.records } : contest.records,
+    warmUpMs: options.warmUp,
+    hasProfile: options.profile,
   };
 }
 
-/** The engines take turns, so that a change in the machine's speed touches them all. */
-async function compare(
-  workload: string,
-  course: Course,
-  runners: readonly Runner[],
-): Promise<WorkloadResult> {
-  const { records, expected } = course;
-  say(`${workload}: ${records} records are in, from which ${expected.rows} rows must come.`);
-  const timings = runners.map((): Timing[] => []);
-  for (let repeat = 1; repeat <= options.repeats; repeat++) {
-    for (const [index, runner] of runners.entries()) {
-      const timing = await runner.run(course);
-      timings[index].push(timing);
-      say(`${workload} ${repeat}/${options.repeats} ${runner.name}: ${timing.seconds.toFixed(2)} s, checked`);
-    }
+async function measure(setting: Setting, workload: string, results: Results): Promise<Results> {
+  const contest = CONTESTS.get(workload);
+  if (contest) {
+    const earlier = results.workloads[workload] as Results['workloads'][string] | undefined;
+    const found = await compare(setting, contest, programmeOf(contest));
+    const merged = { ...earlier, ...found, runs: { ...earlier?.runs, ...found.runs } };
+    return { ...results, workloads: { ...results.workloads, [workload]: merged } };
   }
-  const engines = runners.map(({ name }, index) => summarize(name, records, timings[index]));
-  return { workload, records, rows: expected.rows, engines };
+  const recordsPerSecond = options.steadyRate ?? Math.round(rateOf(results, HEADLINE.name, 'gpu') / 2);
+  if (Number.isNaN(recordsPerSecond))
+    throw new SetupError(`"${STEADY}" needs --steady-rate, or the GPU's result for ${HEADLINE.name}.`);
+  const load = { recordsPerSecond, seconds: options.steadySeconds };
+  return { ...results, steady: await runSteadily(setting, { backend: 'gpu', lanes: options.cores }, load) };
 }
 
 await runScript(async () => {
   await build();
-  const hardware = describeHardware(
-    options.engines.some((name) => name.startsWith('gpu')) ? await ensureAdapter() : undefined,
-  );
+  const hardware = describeHardware(await ensureAdapter());
+  const { commitInterval: commitIntervalMs } = options;
+  let results = resume(options.json, { hardware, cores: options.cores, commitIntervalMs, workloads: {} });
   const cores = await reserveCores(options.cores);
   const folder = temporaryFolder('bench');
-  await withServices(async ({ log, ...addresses }) => {
-    const { commitInterval: commitIntervalMs, warmUp: warmUpMs } = options;
-    const all = runnersFor({ ...addresses, cores, commitIntervalMs, warmUpMs, folder: folder.path });
-    const runners = options.engines.map((name) => all[name]);
-    const results: WorkloadResult[] = [];
-    for (const name of options.workloads) {
-      say(`Filling the topics of ${name}…`);
-      const dataset = WORKLOADS.get(name)!(options.records);
-      results.push(await withCourse(log, dataset, (course) => compare(name, course, runners)));
-      saveResults(options.json, { hardware, options: { ...options, json: undefined }, results });
-    }
-    console.log(`\n${formatResults(results, all.flink.name)}`);
-  }).finally(() => folder.remove());
+  await withServices((services) =>
+    Crew.with(services.brokers, async (crew) => {
+      const setting = { ...services, crew, cores, commitIntervalMs, folder: folder.path };
+      for (const workload of options.workloads) {
+        say(`Preparing ${workload}…`);
+        results = await measure(setting, workload, results);
+        saveResults(options.json, results);
+      }
+    }),
+  ).finally(() => folder.remove());
+  console.log(`\n${formatReport(results)}`);
 });

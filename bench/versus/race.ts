@@ -1,77 +1,70 @@
-import { join } from 'node:path';
-import { ROOT } from '../../scripts/paths.js';
-import type { Log } from '../../src/ports/log.js';
 import type { Timing } from '../engines.js';
-import { treeCpuSeconds, treeTotalPeakMiB } from '../process-usage.js';
-import { CommittedReader, withTopic } from '../topics.js';
-import { Pinned } from './cores.js';
-import { Digest } from './digest.js';
-import type { Engine, Setting, Task } from './engines.js';
+import { treeCpuSeconds, treePeakMiB, treeTotalPeakMiB } from '../process-usage.js';
+import { withTopic } from '../topics.js';
+import { monotonicMs } from './clock.js';
+import { checkOutput, type Course } from './course.js';
+import type { Engine, Job } from './engines.js';
+import type { Setting } from './setting.js';
 
-const STALL_TIMEOUT_MS = 300_000;
+const RUN_TIMEOUT_MS = 600_000;
 
-export interface Course extends Pick<Task, 'dataset' | 'inputs'> {
-  readonly log: Log;
-  readonly records: number;
-  readonly expected: Digest;
+export interface Lap extends Timing {
+  /** By `monotonicMs`. */
+  readonly startMs: number;
+  /** The sum of each process's peak; `peakMiB` is the largest. */
+  readonly totalMiB: number;
 }
 
-/** From when the engine is ready until a read-committed consumer has its last row. */
-async function time(engine: Engine, task: Task, { log, expected }: Course): Promise<Timing> {
-  let start: Timing | undefined;
-  const now = (): Timing => ({ seconds: performance.now() / 1000, cpuSeconds: treeCpuSeconds(running.pid) });
-  const running: Pinned = await engine.start(task, () => void (start ??= now()));
-  try {
-    const reader = new CommittedReader(log, task.output);
-    for (let progressMs = performance.now(); reader.recordCount < expected.rows;) {
-      const before = reader.recordCount;
-      await reader.poll();
-      if (reader.recordCount > before) progressMs = performance.now();
-      const hasStalled = performance.now() - progressMs > STALL_TIMEOUT_MS;
-      if (running.hasEnded || hasStalled) {
-        throw running.failure(`${engine.name} gave only ${reader.recordCount} of ${expected.rows} rows`);
+/** Gives when a read-committed consumer had `rows` rows, or nothing if that is not within `limitMs`. */
+export async function awaitRows(
+  { crew }: Setting,
+  job: Job,
+  output: string,
+  rows: number,
+  limitMs: number,
+): Promise<number | undefined> {
+  const untilMs = monotonicMs() + limitMs;
+  const counts = crew.hands.map(() => 0);
+  let endMs: number | undefined;
+  await Promise.all(
+    crew.hands.map(async (hand, partition) => {
+      while (endMs === undefined && monotonicMs() < untilMs && !job.process.hasEnded) {
+        counts[partition] = await hand.ask('follow', output);
+        if (counts.reduce((sum, count) => sum + count) >= rows) endMs ??= monotonicMs();
       }
-    }
-    const end = now();
-    if (!start) throw running.failure(`${engine.name} never said that it was ready`);
-    const peakMiB = treeTotalPeakMiB(running.pid);
-    return { seconds: end.seconds - start.seconds, cpuSeconds: end.cpuSeconds - start.cpuSeconds, peakMiB };
-  } finally {
-    await running.stop();
-  }
-}
-
-/** One checked run. Rows are read once the engine has stopped, so that extra ones show. */
-export function race(engine: Engine, course: Course): Promise<Timing> {
-  const { log, expected } = course;
-  return withTopic(log, 'warm-up', (scratch) =>
-    withTopic(log, 'results', async (output) => {
-      const timing = await time(engine, { ...course, output, scratch }, course);
-      const [reader, found] = [new CommittedReader(log, output), new Digest()];
-      for (let isAtEnd = false; !isAtEnd;) isAtEnd = await reader.poll((records) => found.add(records));
-      if (String(found) === String(expected)) return timing;
-      throw new Error(`${engine.name} gave ${String(found)}, where ${String(expected)} are right.`);
     }),
   );
+  return endMs;
 }
 
-/** The same fetches, with CRCs checked and records found, and then dropped: a process for each core. */
-export async function ceiling({ cores, brokers }: Setting, { inputs, records }: Course): Promise<Timing> {
-  const script = join(ROOT, 'bench/versus/discard.mjs');
-  let [startMs, endMs, fetched] = [Infinity, 0, 0];
-  const onLine = (line: string): void => {
-    if (line === 'ready') startMs = Math.min(startMs, performance.now());
-    if (line.startsWith('records ')) [endMs, fetched] = [performance.now(), fetched + Number(line.slice(8))];
+/** One checked run: from when the engine is ready until its last row is committed. */
+export function race(setting: Setting, engine: Engine, course: Course): Promise<Lap> {
+  return withTopic(setting.log, 'results', async (output) => {
+    const job = await engine.start({ ...course, output });
+    const lap = await time(setting, job, output, course.expected.rows).finally(() => job.stop());
+    await checkOutput(setting, engine.name, output, course.expected);
+    return lap;
+  });
+}
+
+async function time(setting: Setting, job: Job, output: string, rows: number): Promise<Lap> {
+  const { pid } = job.process;
+  const [startMs, cpuBefore] = [monotonicMs(), treeCpuSeconds(pid)];
+  const endMs = await awaitRows(setting, job, output, rows, RUN_TIMEOUT_MS);
+  if (endMs === undefined) throw job.process.failure(`The engine did not give all ${rows} rows`);
+  return {
+    startMs,
+    seconds: (endMs - startMs) / 1000,
+    cpuSeconds: treeCpuSeconds(pid) - cpuBefore,
+    peakMiB: treePeakMiB(pid),
+    totalMiB: treeTotalPeakMiB(pid),
   };
-  const argsOf = (share: number): string[] => [
-    brokers,
-    String(share),
-    String(cores.length),
-    ...Object.values(inputs),
-  ];
-  await Promise.all(
-    cores.map((_, share) => new Pinned(cores, [process.execPath, script, ...argsOf(share)], onLine).finish()),
-  );
-  if (fetched !== records) throw new Error(`Fetching alone gave ${fetched} of ${records} records.`);
-  return { seconds: (endMs - startMs) / 1000, cpuSeconds: NaN };
+}
+
+/** A run that counts for nothing, and is cut short at `limitMs`. */
+export function warmUp(setting: Setting, engine: Engine, course: Course, limitMs: number): Promise<void> {
+  return withTopic(setting.log, 'warm-up', async (output) => {
+    const job = await engine.start({ ...course, output });
+    await awaitRows(setting, job, output, course.expected.rows, limitMs).finally(() => job.stop());
+  });
 }

@@ -1,19 +1,26 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 
 /**
- * Warms the JVM up on one script, then runs another until it is ended, and prints "ready" as that one starts.
- * Arguments: parallelism, checkpoint interval in ms, warm-up in ms, a folder for checkpoints, and the two scripts.
+ * For each line of stdin, the path of a script: runs it, prints "ready", and cancels it at the next line.
+ * Arguments: parallelism, checkpoint interval in ms, and a folder for checkpoints.
  */
 public class Race {
   static final long POLL_MS = 5;
   static final long WATCH_MS = 1000;
+  static final BlockingQueue<String> LINES = new LinkedBlockingQueue<>();
 
   public static void main(String[] args) {
+    new Thread(() -> new BufferedReader(new InputStreamReader(System.in)).lines().forEach(LINES::add)).start();
     try {
       race(args);
     } catch (Exception error) {
@@ -34,23 +41,20 @@ public class Race {
         "parallelism.default", args[0],
         "execution.checkpointing.interval", args[1] + " ms",
         "execution.checkpointing.mode", "EXACTLY_ONCE",
-        "execution.checkpointing.dir", Path.of(args[3]).toUri().toString(),
+        "execution.checkpointing.dir", Path.of(args[2]).toUri().toString(),
         "restart-strategy.type", "none",
         "state.backend.type", "hashmap",
         "pipeline.object-reuse", "true",
         "table.optimizer.agg-phase-strategy", "TWO_PHASE");
 
-    JobID warmUp = start(flink, args[4], tuning);
-    Thread.sleep(Long.parseLong(args[2]));
-    flink.cluster.cancelJob(warmUp).get();
-    flink.cluster.requestJobResult(warmUp).get();
-    System.gc();
-
-    JobID timed = start(flink, args[5], tuning);
-    System.out.println("ready");
     while (true) {
-      Thread.sleep(WATCH_MS);
-      graphOf(flink, timed);
+      JobID job = start(flink, LINES.take(), tuning);
+      System.out.println("ready");
+      while (LINES.poll(WATCH_MS, TimeUnit.MILLISECONDS) == null) graphOf(flink, job);
+      flink.cluster.cancelJob(job).get();
+      flink.cluster.requestJobResult(job).get();
+      System.gc();
+      System.out.println("cancelled");
     }
   }
 

@@ -12,6 +12,16 @@ const JVM_TUNING = {
   'quick-start': ['-Xms64m', '-Xmx512m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'],
   throughput: ['-Xms2g', '-Xmx2g', '-XX:+UseG1GC'],
 };
+/** A socket's buffer and a network thread would each bound a fetch, and deleted records would fill the disk. */
+const THROUGHPUT_SETTINGS: KafkaSettings = {
+  'socket.send.buffer.bytes': -1,
+  'socket.receive.buffer.bytes': -1,
+  'num.network.threads': 8,
+  'log.segment.bytes': 256 << 20,
+  'log.segment.delete.delay.ms': 1000,
+  'log.retention.check.interval.ms': 1000,
+  'log.initial.task.delay.ms': 1000,
+};
 const JVM_COMMON = [
   '-XX:-UsePerfData',
   '-Djava.net.preferIPv4Stack=true',
@@ -65,7 +75,11 @@ export async function startKafka(options: KafkaOptions = {}): Promise<LocalKafka
   const clusterId = randomBytes(16).toString('base64url');
   const format = async (node: KafkaNode): Promise<void> => {
     const data = { 'log.dirs': join(folder.path, `data-${node.id}`) };
-    writeFileSync(configOf(node), asProperties({ ...kafkaSettings(node, nodes), ...data, ...settings }));
+    const tuned = tuning === 'throughput' ? THROUGHPUT_SETTINGS : {};
+    writeFileSync(
+      configOf(node),
+      asProperties({ ...kafkaSettings(node, nodes), ...tuned, ...data, ...settings }),
+    );
     const tool = ['kafka.tools.StorageTool', 'format', `--cluster-id=${clusterId}`, '-c', configOf(node)];
     const users = scramUsers.flatMap((user) => ['--add-scram', user]);
     await run('java', [...JVM_TUNING['quick-start'], ...javaArgs, ...tool, ...users]);

@@ -1,0 +1,55 @@
+import { aggregate, AGGREGATE_SCRIPT } from './aggregate.js';
+import type { Contest } from './dataset.js';
+import { nexmark, scriptOf, type Query } from './nexmark.js';
+
+const MILLION = 1_000_000;
+const millions = (long: number, short: number): Contest['records'] => ({
+  long: long * MILLION,
+  short: short * MILLION,
+});
+
+export const FEW_KEYS = 10_000;
+
+const SIZES = [
+  { suffix: '10k', keys: FEW_KEYS, records: millions(80, 10) },
+  { suffix: '10m', keys: 10 * MILLION, records: millions(12, 12) },
+];
+
+const QUERIES: Readonly<Record<Query, Contest['records']>> = {
+  q1: millions(30, 5),
+  q2: millions(60, 10),
+  q5: millions(60, 8),
+  q8: millions(30, 6),
+  q11: millions(30, 5),
+};
+
+const aggregates = SIZES.flatMap(({ suffix, keys, records }) =>
+  (['json', 'avro'] as const).flatMap((format) =>
+    (['none', 'lz4'] as const).map((compression): Contest => ({
+      name: [format, ...(compression === 'none' ? [] : [compression]), suffix].join('-'),
+      script: AGGREGATE_SCRIPT,
+      tables: ['bid'],
+      format,
+      compression,
+      records,
+      dataset: (count) => aggregate(count, keys, format),
+    })),
+  ),
+);
+
+const queries = (Object.keys(QUERIES) as Query[]).map((query): Contest => ({
+  name: query,
+  ...scriptOf(query),
+  format: 'json',
+  compression: 'none',
+  records: QUERIES[query],
+  dataset: (count) => nexmark(query, count),
+}));
+
+/** By name, such as `json-10k`, `avro-lz4-10m` or `q5`. */
+export const CONTESTS: ReadonlyMap<string, Contest> = new Map(
+  [...aggregates, ...queries].map((contest) => [contest.name, contest]),
+);
+
+/** The one of the targets for the ceiling, lanes, latency and memory. */
+export const HEADLINE = CONTESTS.get('json-10k') as Contest;

@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { valueAt } from '../../src/data/records.js';
+import type { FetchedRecords } from '../../src/ports/log.js';
+import { START_MS } from '../bid-writers.js';
+import { treeResidentMiB } from '../process-usage.js';
+import { CommittedReader, withTopic } from '../topics.js';
+import { PARTITIONS, WINDOW_MS, type ResultRow } from '../workload.js';
+import { bidsOf } from './aggregate.js';
+import { monotonicMs } from './clock.js';
+import { FEW_KEYS, HEADLINE } from './contests.js';
+import { checkOutput, withInputs } from './course.js';
+import { Digest } from './digest.js';
+import { gstream, type GStreamOptions, type Job } from './engines.js';
+import type { Schedule } from './partition-hand.js';
+import type { SteadyResult } from './results.js';
+import type { Setting } from './setting.js';
+
+const COMMIT_INTERVAL_MS = 100;
+/** Latency counts from here, once the JIT is warm and the pipelines are built. */
+const WARM_UP_SECONDS = 5;
+const MOST_TAIL_MS = 60_000;
+/** Older input is deleted, as the run would outgrow a disk. A job that lags further fails. */
+const KEPT_SECONDS = 10;
+
+export interface Load {
+  readonly recordsPerSecond: number;
+  readonly seconds: number;
+}
+
+/** Feeds the headline job live, and measures the latency of each window and the memory of the largest lane. */
+export function runSteadily(base: Setting, options: GStreamOptions, load: Load): Promise<SteadyResult> {
+  const setting = { ...base, commitIntervalMs: COMMIT_INTERVAL_MS };
+  const engine = gstream(setting, options);
+  const records =
+    PARTITIONS * Math.ceil((load.recordsPerSecond * (WARM_UP_SECONDS + load.seconds)) / PARTITIONS);
+  return withInputs(setting, HEADLINE, (inputs) =>
+    withTopic(setting.log, 'results', async (output) => {
+      const expected = Digest.of(await setting.crew.askAll('expected', HEADLINE.name, records));
+      const job = await engine.start({ contest: HEADLINE, inputs, output });
+      const schedule = { records, recordsPerMs: load.recordsPerSecond / 1000, startMs: monotonicMs() };
+      const done = new AbortController();
+      const [lagsMs, seenMs, laneMiB] = await Promise.all([
+        setting.crew.askAll('pace', inputs.bid, schedule),
+        watchWindows(setting, job, output, expected.rows, schedule).finally(() => done.abort()),
+        sampleAndPurge(setting, job, inputs.bid, schedule, done.signal),
+      ]).finally(() => job.stop());
+      await checkOutput(setting, engine.name, output, expected);
+      return {
+        ...load,
+        records,
+        commitIntervalMs: COMMIT_INTERVAL_MS,
+        worstFeedLagMs: Math.round(Math.max(...lagsMs)),
+        latenciesMs: latenciesOf(schedule, seenMs),
+        laneMiB: laneMiB.slice(WARM_UP_SECONDS, WARM_UP_SECONDS + load.seconds),
+      };
+    }),
+  );
+}
+
+/** From when the closing record was due, not sent, so that a feeder's delay cannot hide one of the job's. */
+function latenciesOf({ records, recordsPerMs, startMs }: Schedule, seenMs: readonly number[]): number[] {
+  const workload = bidsOf(records, FEW_KEYS);
+  return seenMs.flatMap((atMs, window) => {
+    const dueMs = (workload.recordThatCloses(window) ?? -1) / recordsPerMs;
+    return dueMs < 1000 * WARM_UP_SECONDS ? [] : [Math.round(atMs - startMs - dueMs)];
+  });
+}
+
+/** Gives when a read-committed consumer had each window's last row. */
+async function watchWindows(
+  { log }: Setting,
+  job: Job,
+  output: string,
+  rows: number,
+  schedule: Schedule,
+): Promise<number[]> {
+  const [reader, text] = [new CommittedReader(log, output), new TextDecoder()];
+  const untilMs = schedule.startMs + schedule.records / schedule.recordsPerMs + MOST_TAIL_MS;
+  const lastSeenMs = new Map<string, number>();
+  const note = (records: FetchedRecords): void => {
+    const nowMs = monotonicMs();
+    for (let index = 0; index < records.count; index++)
+      lastSeenMs.set((JSON.parse(text.decode(valueAt(records, index)!)) as ResultRow).window_start, nowMs);
+  };
+  while (reader.recordCount < rows) {
+    if (job.process.hasEnded || monotonicMs() > untilMs)
+      throw job.process.failure(`GStream gave only ${reader.recordCount} of ${rows} rows`);
+    await reader.poll(note);
+  }
+  const seenMs: number[] = [];
+  for (const [start, atMs] of lastSeenMs) seenMs[(Date.parse(`${start}Z`) - START_MS) / WINDOW_MS] = atMs;
+  return seenMs;
+}
+
+/** Gives the largest lane's resident memory at the end of each second. */
+async function sampleAndPurge(
+  { log }: Setting,
+  job: Job,
+  topic: string,
+  { startMs }: Schedule,
+  done: AbortSignal,
+): Promise<number[]> {
+  const partitions = Array.from({ length: PARTITIONS }, (_, partition) => ({ topic, partition }));
+  const laneMiB: number[] = [];
+  const ends: number[][] = [];
+  for (;;) {
+    await sleep(Math.max(0, startMs + 1000 * (laneMiB.length + 1) - monotonicMs()));
+    if (done.aborted) return laneMiB;
+    laneMiB.push(treeResidentMiB(job.process.pid));
+    ends.push((await log.offsetRanges(partitions)).map(({ stable }) => stable));
+    const old = ends.at(-1 - KEPT_SECONDS);
+    if (old) await log.purge(partitions.map((partition, at) => ({ ...partition, offset: old[at] })));
+  }
+}
