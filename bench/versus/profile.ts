@@ -1,6 +1,7 @@
 import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import type { Profiler } from 'node:inspector';
 import { join } from 'node:path';
+import { say } from '../../scripts/setup/commands.js';
 import type { Course } from './course.js';
 import { gstream, type GStreamOptions } from './engines.js';
 import { race, type Lap } from './race.js';
@@ -54,6 +55,7 @@ export async function profile(setting: Setting, options: GStreamOptions, course:
     BENCH_PROFILES: folder,
   };
   const lap = await race(setting, gstream(setting, { ...options, env }), course);
+  say(`${course.contest.name}, profiled: ${lap.seconds.toFixed(2)} s`);
   const lanes = readdirSync(folder)
     .map((file) => JSON.parse(readFileSync(join(folder, file), 'utf8')) as Profiler.Profile)
     .filter(({ nodes }) => nodes.some(({ callFrame }) => callFrame.url.endsWith(LANE_FILE)));
