@@ -7,7 +7,7 @@ import { KernelLoss } from '../runtime/lane/kernel-loss.js';
 import { noticingFaults } from '../runtime/lane/noticing-faults.js';
 import { runLane } from '../runtime/lane/run-lane.js';
 import { DEFAULT_LANE_SETTINGS } from '../runtime/lane/settings.js';
-import type { LaneFailure, LaneMessage } from '../runtime/supervisor.js';
+import type { LaneFailure, LaneMessage, PodMessage } from '../runtime/supervisor.js';
 import { systemClock } from '../runtime/system-clock.js';
 import { startReporting } from './lane-reporting.js';
 import { createLogger } from './logger.js';
@@ -46,7 +46,7 @@ async function serve({ jobPath, options, podId, lane }: LaneRequest, stop: Abort
     metrics.memory = engine.memory;
     const kafka = await reach(() => resources.services(options, false));
     const store = plan.keyed.length > 0 ? await reach(() => resources.store(options)) : undefined;
-    const context = { engine, services: { ...kafka, store }, settings };
+    const context = { engine, services: { ...kafka, store }, settings, awaitStart };
     await withProgress(engine.metrics, logger, () => runLane(context, `${podId}-${lane}`, stop));
   } catch (error) {
     // Stopped while it waited for them.
@@ -58,6 +58,13 @@ async function serve({ jobPath, options, podId, lane }: LaneRequest, stop: Abort
     await stopReporting();
     await resources.close();
   }
+}
+
+function awaitStart(): Promise<void> {
+  return new Promise((resolve) => {
+    process.on('message', ({ start }: PodMessage) => start && resolve());
+    process.send?.({ laneReady: true } satisfies LaneMessage, undefined, undefined, () => undefined);
+  });
 }
 
 function report(error: GStreamError): Promise<unknown> {
@@ -79,6 +86,6 @@ const stop = new AbortController();
 const askToStop = (): void => stop.abort();
 process.on('disconnect', die).on('SIGINT', askToStop).on('SIGTERM', askToStop);
 process.once('message', (request: LaneRequest) => {
-  process.on('message', askToStop);
+  process.on('message', (message: PodMessage) => message.stop && askToStop());
   void serve(request, stop.signal).finally(() => process.off('disconnect', die).disconnect());
 });

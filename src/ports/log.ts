@@ -112,6 +112,8 @@ export interface GroupSpec {
   readonly topics: readonly string[];
   readonly sessionTimeoutMs: number;
   readonly rebalanceTimeoutMs: number;
+  /** Awaited once, when the group knows of this member and before it joins. A rebalance waits for it meanwhile. */
+  readonly beforeFirstJoin?: () => Promise<void>;
   /** Runs on the group's leader. The result is keyed by member id. */
   assign(members: readonly GroupMember[]): Promise<Map<string, TopicPartition[]>>;
 }

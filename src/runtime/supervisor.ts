@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { GStreamError, messageOf, type ErrorCode } from '../data/errors.js';
 import type { Logger } from '../ports/logger.js';
 import type { KernelPlace } from './lane/kernel-loss.js';
+import { StartLine } from './start-line.js';
 import { systemClock } from './system-clock.js';
 
 /** What a lane's process sends before it exits for a reason that it can explain. */
@@ -17,6 +18,14 @@ export interface LaneFailure {
 export interface LaneMessage {
   readonly laneFailure?: LaneFailure;
   readonly laneReport?: unknown;
+  /** It waits to be told to start. */
+  readonly laneReady?: boolean;
+}
+
+/** What a lane's process is told after its request. */
+export interface PodMessage {
+  readonly start?: boolean;
+  readonly stop?: boolean;
 }
 
 /** Hears what becomes of each lane's process. */
@@ -27,7 +36,7 @@ export interface LaneListener {
 }
 
 export interface Supervision {
-  /** The module that each lane's process runs. Its first message is its request; a second asks it to stop. */
+  /** The module that each lane's process runs. Its first message is its request; the rest are `PodMessage`s. */
   readonly entry: URL;
   readonly requests: readonly object[];
   readonly logger: Logger;
@@ -49,19 +58,26 @@ export async function superviseLanes(supervision: Supervision): Promise<void> {
   supervision.stop.addEventListener('abort', stopAll);
   if (supervision.stop.aborted) stopAll();
   const losses = new Map<string, number>();
+  const startLine = new StartLine(supervision.requests.length, systemClock);
   const lanes = supervision.requests.map((_, lane) =>
-    keepAlive({ ...supervision, stop: failed.signal }, lane, losses).finally(stopAll),
+    keepAlive({ ...supervision, stop: failed.signal }, lane, losses, startLine).finally(stopAll),
   );
   const first = Promise.all(lanes);
   await Promise.allSettled([first, ...lanes]);
   await first;
 }
 
-async function keepAlive(supervision: Supervision, lane: number, losses: Map<string, number>): Promise<void> {
+async function keepAlive(
+  supervision: Supervision,
+  lane: number,
+  losses: Map<string, number>,
+  startLine: StartLine,
+): Promise<void> {
   const { logger, stop } = supervision;
   for (let quickCrashes = 0; !stop.aborted;) {
     const startedAtMs = systemClock.nowMs();
-    const { failure, ending } = await runProcess(supervision, lane);
+    const { failure, ending } = await runProcess(supervision, lane, startLine);
+    startLine.reach(lane);
     if (failure?.isOutputClosed) return;
     if (failure && failure.code !== 'DEVICE_LOST') throw new GStreamError(failure.code, failure.message);
     const cause = failure?.message ?? `Its process ended with ${ending}.`;
@@ -102,6 +118,7 @@ function countLoss(losses: Map<string, number>, { kernel, at }: KernelPlace): vo
 function runProcess(
   { entry, requests, stop, listener, logger }: Supervision,
   lane: number,
+  startLine: StartLine,
 ): Promise<{ failure?: LaneFailure; ending: string }> {
   // The request goes over the channel, not the command line, since it may hold passwords.
   const child = fork(entry, { stdio: ['ignore', 'inherit', 'inherit', 'ipc'], serialization: 'advanced' });
@@ -110,7 +127,7 @@ function runProcess(
   let failure: LaneFailure | undefined;
   let killTimer: NodeJS.Timeout | undefined;
   const askToStop = (): void => {
-    send({ stop: true });
+    send({ stop: true } satisfies PodMessage);
     killTimer = setTimeout(() => child.kill('SIGKILL'), STOP_GRACE_MS);
   };
   send(requests[lane]);
@@ -119,6 +136,10 @@ function runProcess(
   child.on('message', (message: LaneMessage | null) => {
     // A job's own code may send others, as some libraries do to say that they are ready.
     failure = message?.laneFailure ?? failure;
+    if (message?.laneReady) {
+      startLine.reach(lane);
+      void startLine.opened.then(() => send({ start: true } satisfies PodMessage));
+    }
     try {
       if (message?.laneReport) listener.reported(lane, message.laneReport);
     } catch (error) {

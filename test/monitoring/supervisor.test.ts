@@ -18,3 +18,19 @@ it("neither a job's own messages nor a fault in monitoring stop a pod", async ()
   expect(reported.mock.calls).toEqual([[0, 'ours']]);
   expect(logger.warn.mock.calls).toEqual([[{ lane: 0 }, expect.stringContaining('A broken ledger.')]]);
 });
+
+it('no lane is told to start before all are ready', async () => {
+  const stop = new AbortController();
+  const reports: unknown[] = [];
+  const reported = (_: number, report: unknown): void => {
+    if (reports.push(report) === 4) stop.abort();
+  };
+  await superviseLanes({
+    entry: new URL('support/starting-lane.mjs', import.meta.url),
+    requests: [{ delayMs: 0 }, { delayMs: 300 }],
+    logger: { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() },
+    stop: stop.signal,
+    listener: { started: vi.fn(), crashed: vi.fn(), reported },
+  });
+  expect(reports).toEqual(['ready', 'ready', 'started', 'started']);
+});

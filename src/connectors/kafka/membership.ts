@@ -29,6 +29,7 @@ export class KafkaMembership implements Membership {
   private readonly onLogClosed = (): void => this.ending.abort(this.cluster.closed.reason);
   private memberId = '';
   private joins = 0;
+  private hasWaited = false;
   /** What the heartbeats vouch for; nothing while the coordinator holds our join. */
   private generation?: Generation;
   private leaving?: Promise<void>;
@@ -73,6 +74,7 @@ export class KafkaMembership implements Membership {
     if (joined.errorCode === Code.UNKNOWN_MEMBER_ID) this.memberId = '';
     if (joined.errorCode === Code.NONE || joined.errorCode === Code.MEMBER_ID_REQUIRED)
       this.memberId = joined.memberId;
+    if (joined.errorCode === Code.MEMBER_ID_REQUIRED) await this.waitOnce();
     if (joined.errorCode !== Code.NONE) return undefined;
 
     const generation = {
@@ -87,6 +89,19 @@ export class KafkaMembership implements Membership {
       this.ask(sync, ...OUTDATED_CODES),
     );
     return errorCode === Code.NONE ? { generation, partitions } : undefined;
+  }
+
+  /** A rebalance waits for all who have been given an id, so those who wait here together cause only one. */
+  private async waitOnce(): Promise<void> {
+    if (this.hasWaited || !this.spec.beforeFirstJoin) return;
+    this.hasWaited = true;
+    const over = new AbortController();
+    // The id lasts for a session.
+    const patience = pause(
+      this.spec.sessionTimeoutMs / 2,
+      AbortSignal.any([over.signal, this.ending.signal]),
+    );
+    await Promise.race([this.spec.beforeFirstJoin(), patience]).finally(() => over.abort());
   }
 
   private async assign({ members }: JoinAnswer): Promise<[string, TopicPartition[]][]> {

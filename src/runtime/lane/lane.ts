@@ -66,6 +66,7 @@ export class Lane {
       topics: [...shape.sources, ...incarnation.shuffleTopics],
       sessionTimeoutMs: settings.sessionTimeoutMs,
       rebalanceTimeoutMs: REBALANCE_TIMEOUT_MS,
+      beforeFirstJoin: context.awaitStart,
       assign: async (members) => assignPartitions(members, await this.countInputPartitions()),
     });
   }

@@ -8,7 +8,7 @@ import type { LaneContext } from './task.js';
 
 /** Runs one lane of a job that `prepareJob` has set up, until `stop`. */
 export async function runLane(
-  context: Pick<LaneContext, 'engine' | 'services' | 'settings'>,
+  context: Pick<LaneContext, 'engine' | 'services' | 'settings' | 'awaitStart'>,
   laneId: string,
   stop: AbortSignal,
 ): Promise<void> {

@@ -13,6 +13,8 @@ export interface LaneContext {
   readonly settings: LaneSettings;
   readonly incarnation: Incarnation;
   readonly jobTopic: JobTopic;
+  /** Says that this lane is ready to join, and waits for the others of its pod. */
+  readonly awaitStart?: () => Promise<void>;
 }
 
 /** A task's part in one transaction, fixed at the moment of sealing while the task moves on. */

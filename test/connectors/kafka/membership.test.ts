@@ -39,6 +39,28 @@ test('members hear of each rebalance: a newcomer, a follower that joins again, a
   expect((await first.join([])).partitions).toEqual(both);
 });
 
+test('members that wait for each other before they join cause one rebalance, however far apart they go on', async () => {
+  const { group, first } = await groupOfOne();
+  const gates: (() => void)[] = [];
+  const beforeFirstJoin = () => new Promise<void>((open) => gates.push(open));
+  const joining = [0, 1].map(() => memberOf(log, group, both, { beforeFirstJoin }).join([]));
+  await eventually(() => expect(gates).toHaveLength(2));
+  gates[0]();
+  await eventually(() => expect(first.mustRejoin).toBe(true));
+  joining.push(first.join(both));
+  setTimeout(gates[1], 100);
+  expect(await Promise.all(joining)).toMatchObject(Array(3).fill({ generation: { generationId: 2 } }));
+});
+
+test('a member that is never told to start joins within its session, or leaves', async () => {
+  const beforeFirstJoin = vi.fn(() => new Promise<void>(() => undefined));
+  const leaver = memberOf(log, uniqueName('group'), both, { beforeFirstJoin });
+  const refused = expectFailure(leaver.join([]), 'FENCED', 'has left');
+  await eventually(() => expect(beforeFirstJoin).toHaveBeenCalled());
+  await Promise.all([leaver.leave(), refused]);
+  await groupOfOne({ beforeFirstJoin, sessionTimeoutMs: 1000 });
+});
+
 test('the leader learns what each member owns', async () => {
   const assign = vi.fn(() => Promise.resolve(new Map()));
   const { generation, partitions } = await memberOf(log, uniqueName('group'), both, { assign }).join(both);
