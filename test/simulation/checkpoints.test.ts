@@ -133,8 +133,12 @@ describe('when the committed checkpoint cannot be loaded', () => {
 
 test('a shuffle that someone else has purged stops the job', async () => {
   const { world } = await runFor(2000);
-  world.feed(20);
-  await world.pass(200);
+  // Its last commit sends blocks that it has not read.
+  world.trap('fetch', ({ stop }) => {
+    world.feed(20);
+    world.trap('fetch', () => stop.abort());
+  });
+  await world.pass(1000);
   await world.stopAll();
   world.shuffles[0].purge(world.shuffles[0].highWatermark);
   world.startLane();

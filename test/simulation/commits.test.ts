@@ -126,7 +126,10 @@ describe('a lane frozen past its session', () => {
   });
 
   test("takes neither its successor's purging nor retention for lost data", async () => {
-    const { world, lane } = await underWay();
+    // With no commit due when it wakes, a fetch is the first to meet the change.
+    const world = new Scenario();
+    const lane = world.startLane({ settings: { commitIntervalMs: 60_000 } });
+    await world.flow(3000);
     await world.pass(1500);
     world.trap('fetch', () => lane.host.freeze(12_000));
     await world.pass(200);
@@ -136,6 +139,7 @@ describe('a lane frozen past its session', () => {
     world.partitions[0].purge(world.commitOf(0)?.offset ?? 0);
     await world.flow(4000);
     expect(world.logged(/pod-0 Another lane has taken over/)).toHaveLength(1);
+    lane.stop.abort();
     await world.finish();
   });
 
@@ -146,7 +150,8 @@ describe('a lane frozen past its session', () => {
     world.startLane();
     await world.pass(1000);
     world.startLane();
-    await world.flow(14_000);
+    await world.flow(9000);
+    await world.pass(5000);
     expect(world.logged(/pod-1 Another lane has taken over/)).toHaveLength(1);
     await world.finish();
   });

@@ -21,12 +21,10 @@ describe('the group', () => {
   });
 
   test('a stopped lane commits what it has read, and leaves the group', async () => {
-    const { world, lane } = await underWay({ settings: { commitIntervalMs: 60_000 } });
+    const { world, lane } = await underWay({ pair: JOBS.stateless, settings: { commitIntervalMs: 60_000 } });
     await world.pass(500);
-    expect(world.commitOf(0)).toBeUndefined();
+    expect(world.commitOf(0)?.offset).toBeLessThan(world.partitions[0].highWatermark);
     await world.stopAll();
-    // A commit is answered before its markers are written.
-    await world.pass(500);
     expect(world.commitOf(0)?.offset).toBe(world.partitions[0].highWatermark);
     expect(lane.calls).toContain('leave');
   });

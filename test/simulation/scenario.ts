@@ -107,7 +107,6 @@ export class Scenario extends World {
     await this.until('the input is read and every window has fired', () => this.isDone());
     await this.until('the shuffle is purged and the store swept', () => this.isTidy(), 30_000);
     await this.stopAll();
-    await this.pass(500);
     for (const [topic, rows] of Object.entries(this.expected()))
       deepStrictEqual(this.output(topic), rows, `The topic ${topic} differs from the model's.`);
     for (const { host, device, services, hasEnded } of this.pods) {

@@ -74,12 +74,12 @@ export class Committer {
     await engine.memory.backend.verify();
     // Files take no part in the transaction. Written first, they may repeat lines but never lack any.
     await this.files.write(outputs);
-    await this.producer.send([
+    const writes = [
       ...topicWrites(outputs, partitionCounts),
       ...this.watermarkWrites(sealed),
       jobTopic.commitWrite(offsets, incarnation.record.number),
-    ]);
-    await this.producer.commitOffsets(generation, offsets);
+    ];
+    await allOrFirstFault([this.producer.send(writes), this.producer.commitOffsets(generation, offsets)]);
     await this.producer.commit();
     sealed.forEach(({ task }, index) => (task.committed = offsets[index]));
     engine.metrics.add('commits', 1);

@@ -10,10 +10,20 @@ export interface TimedFetch {
   readonly sentAtMs: number;
 }
 
+/**
+ * When the broker answers: at once, as soon as it has anything, or after a little while, so that a trickle
+ * of records makes few batches.
+ */
+export type Haste = 'urgent' | 'prompt' | 'patient';
+
 /** Keeps one fetch on its way while the last one is processed. */
 export class Fetcher {
   /** Whether the last fetch was. Waiting for one that is not is idleness. */
   isUrgent = false;
+  /** Whether `take` would not have to wait. */
+  hasArrived = false;
+  private arrival: Promise<void> | undefined;
+  private backlogs = 0;
   private pending: Promise<TimedFetch> | undefined;
 
   constructor(private readonly context: LaneContext) {}
@@ -22,21 +32,32 @@ export class Fetcher {
     return this.pending !== undefined;
   }
 
-  /** Unless `isUrgent`, the broker waits a little, so that a trickle of records makes few batches. */
-  send(positions: readonly Position[], isUrgent: boolean): void {
+  /** The bytes are shared among those that may fill their share: `sources` of the positions, or those behind. */
+  send(positions: readonly Position[], haste: Haste, sources = 0): void {
     const { services, settings, engine } = this.context;
-    const fairShare = Math.floor(Math.min(FETCH_BYTES, engine.sizes.batchBytes) / positions.length);
+    const sharers = Math.max(1, sources, this.backlogs);
+    const fairShare = Math.floor(Math.min(FETCH_BYTES, engine.sizes.batchBytes) / sharers);
     const sentAtMs = services.clock.nowMs();
-    this.isUrgent = isUrgent;
+    this.isUrgent = haste === 'urgent';
+    this.hasArrived = false;
     this.pending = services.log
       .fetch(positions, {
-        maxWaitMs: isUrgent ? 0 : Math.min(LONGEST_WAIT_MS, Math.ceil(settings.commitIntervalMs / 4)),
-        minBytes: MIB,
+        maxWaitMs: this.isUrgent ? 0 : Math.min(LONGEST_WAIT_MS, Math.ceil(settings.commitIntervalMs / 4)),
+        minBytes: haste === 'patient' ? MIB : 1,
         maxBytesPerPartition: Math.min(8 * MIB, Math.max(fairShare, 2 * engine.sizes.blockBytes)),
       })
-      .then((fetch) => ({ fetch, sentAtMs }));
+      .then((fetch) => {
+        this.backlogs = fetch.partitions.filter(({ nextOffset, stable }) => nextOffset < stable).length;
+        return { fetch, sentAtMs };
+      });
     // A failure is reported by `take`, which comes later.
-    this.pending.catch(() => undefined);
+    const arrive = (): void => void (this.hasArrived = true);
+    this.arrival = this.pending.then(arrive, arrive);
+  }
+
+  /** Never rejects. */
+  async whenArrived(): Promise<void> {
+    await this.arrival;
   }
 
   take(): Promise<TimedFetch> {

@@ -2,11 +2,12 @@ import { GStreamError } from '../../data/errors.js';
 import { isWithinKey } from '../../operators/core/keyed-operator.js';
 import type { FetchedPartition, Generation, Position } from '../../ports/log.js';
 import type { Activity } from '../../ports/metrics.js';
-import { nameOfStage, type SourceStage, type Stage } from '../../topology/plan.js';
+import { nameOfStage, stagesFedBy, type SourceStage, type Stage } from '../../topology/plan.js';
 import type { Dataflow } from '../dataflow/dataflow.js';
 import type { Ingest } from '../dataflow/ingest.js';
+import { CommitSchedule } from './commit-schedule.js';
 import type { Committer } from './committer.js';
-import { Fetcher, type TimedFetch } from './fetcher.js';
+import { Fetcher, type Haste, type TimedFetch } from './fetcher.js';
 import { placingKernelLoss } from './kernel-loss.js';
 import { KeyedTask } from './keyed-task.js';
 import { SourceTask } from './source-task.js';
@@ -14,7 +15,7 @@ import { Survey } from './survey.js';
 import type { TaskSet } from './task-set.js';
 import type { LaneContext, Task } from './task.js';
 
-/** Firing gives way to fetching, committing and heartbeats this often. */
+/** Firing gives way to fetching and committing at least this often. */
 const FIRING_SLICE_MS = 250;
 
 export interface ShiftParts {
@@ -30,7 +31,7 @@ export interface ShiftParts {
 export class Shift {
   private readonly fetcher: Fetcher;
   private readonly survey: Survey;
-  private commitAtMs: number;
+  private readonly schedule: CommitSchedule;
   private turns = 0;
   private readonly lastTurns = new Map<KeyedTask, number>();
 
@@ -40,7 +41,7 @@ export class Shift {
   ) {
     this.fetcher = new Fetcher(context);
     this.survey = new Survey(context, parts.partitionCounts);
-    this.commitAtMs = context.services.clock.nowMs() + context.settings.commitIntervalMs;
+    this.schedule = new CommitSchedule(context.services.clock, context.settings.commitIntervalMs);
   }
 
   get hasNewPartitions(): boolean {
@@ -52,9 +53,8 @@ export class Shift {
     const { committer } = this.parts;
     if (committer.hasFailed) await committer.settle();
     this.survey.poll();
-    if (!this.fetcher.isPending) this.fetchAhead(true);
-    this.begin(this.isHeld ? 'savepoint' : this.fetcher.isUrgent ? 'fetch' : 'idle');
-    const timed = await this.fetcher.take();
+    if (!this.fetcher.isPending) this.fetchAhead('urgent');
+    const timed = await this.workUntilFetched();
     try {
       await this.handleOutOfRange(timed.fetch.outOfRange);
       await this.process(timed);
@@ -62,8 +62,7 @@ export class Shift {
       timed.fetch.release();
     }
     if (this.isHeld && !this.parts.tasks.keyed.some((task) => task.blocksSavepoint)) return;
-    await this.fire();
-    if (this.isOutboxFull || (this.nowMs >= this.commitAtMs && !committer.isBusy)) await this.beginCommit();
+    await this.fireAndCommit();
   }
 
   /** Commits all that has been done. */
@@ -95,6 +94,22 @@ export class Shift {
     return this.parts.dataflow.outbox.bytes >= this.context.engine.sizes.transactionBytes;
   }
 
+  private get hasSourceBacklog(): boolean {
+    return this.parts.tasks.all.some((task) => task instanceof SourceTask && task.hasBacklog);
+  }
+
+  private get isCaughtUp(): boolean {
+    return !this.hasSourceBacklog && this.firable.length === 0;
+  }
+
+  private get untilCommitMs(): number {
+    return this.schedule.dueAtMs(this.isCaughtUp) - this.nowMs;
+  }
+
+  private get isCommitDue(): boolean {
+    return this.isOutboxFull || (!this.parts.committer.isBusy && this.untilCommitMs <= 0);
+  }
+
   /** During a hold, only to finish the key in hand. */
   private get firable(): KeyedTask[] {
     const mayFire = (task: KeyedTask): boolean =>
@@ -102,7 +117,30 @@ export class Shift {
     return this.parts.tasks.keyed.filter((task) => task.hasDue && mayFire(task));
   }
 
-  private fetchAhead(hasBacklog: boolean): void {
+  /** Neither a firing nor a commit waits for the broker's answer. */
+  private async workUntilFetched(): Promise<TimedFetch> {
+    const { fetcher } = this;
+    while (!fetcher.hasArrived && !this.isHeld) {
+      if (this.firable.length > 0 || this.isCommitDue) await this.fireAndCommit();
+      else await this.rest();
+    }
+    if (this.isHeld) this.begin('savepoint');
+    return fetcher.take();
+  }
+
+  /** Until the fetch arrives or a commit may be due. */
+  private async rest(): Promise<void> {
+    const { committer } = this.parts;
+    this.begin(this.fetcher.isUrgent ? 'fetch' : 'idle');
+    const alarm = new AbortController();
+    const mayCommit = committer.isBusy
+      ? committer.whenIdle()
+      : this.context.services.clock.sleep(Math.max(0, this.untilCommitMs), alarm.signal);
+    await Promise.race([this.fetcher.whenArrived(), mayCommit]);
+    alarm.abort();
+  }
+
+  private fetchAhead(haste: Haste): void {
     const { tasks } = this.parts;
     const sources = this.context.engine.plan.sources.flatMap((stage) => tasks.peersOf(stage).inStep());
     // A task that owes output takes no input, so that slow firing holds back its senders.
@@ -110,8 +148,9 @@ export class Shift {
     const positions = (this.isHeld ? [] : ready)
       .filter((task) => !this.survey.mustPause(task.stage))
       .map(({ topic, partition, offset }) => ({ topic, partition, offset }));
-    const isUrgent = !this.isHeld && (hasBacklog || this.firable.length > 0);
-    this.fetcher.send([this.context.jobTopic.position, ...positions], isUrgent);
+    const all = [this.context.jobTopic.position, ...positions];
+    if (this.isHeld) this.fetcher.send(all, 'patient');
+    else this.fetcher.send(all, this.firable.length > 0 ? 'urgent' : haste, sources.length);
   }
 
   private async handleOutOfRange(positions: readonly Position[]): Promise<void> {
@@ -147,11 +186,15 @@ export class Shift {
     for (const [task, { records }] of arrivals) {
       if (task instanceof SourceTask) await ingests.get(task.stage)?.prepare(records);
     }
+    const hadSourceBacklog = this.hasSourceBacklog;
     const sources = [...arrivals].flatMap(([task, fetched]) =>
       task instanceof SourceTask ? [{ task, chunk: task.accept(fetched, sentAtMs) }] : [],
     );
     for (const [task, { nextOffset }] of arrivals) task.offset = nextOffset;
-    this.fetchAhead([...arrivals.values()].some(({ nextOffset, stable }) => nextOffset < stable));
+    if (hadSourceBacklog && !this.hasSourceBacklog) this.schedule.hurry();
+    const hasBacklog = [...arrivals.values()].some(({ nextOffset, stable }) => nextOffset < stable);
+    const isTrickle = !hadSourceBacklog && sources.some(({ chunk }) => chunk.values.count > 0);
+    this.fetchAhead(hasBacklog ? 'urgent' : isTrickle ? 'patient' : 'prompt');
 
     for (const [stage, ingest] of ingests) {
       const own = sources.filter(({ task }) => task.stage === stage);
@@ -181,8 +224,14 @@ export class Shift {
     await this.parts.tasks.startWaiting();
   }
 
+  private async fireAndCommit(): Promise<void> {
+    await this.fire();
+    if (this.isCommitDue) await this.beginCommit();
+  }
+
   private async fire(): Promise<void> {
-    const untilMs = this.nowMs + FIRING_SLICE_MS;
+    const { dataflow } = this.parts;
+    const untilMs = this.nowMs + Math.min(FIRING_SLICE_MS, this.context.settings.commitIntervalMs);
     const lastTurnOf = (task: KeyedTask): number => this.lastTurns.get(task) ?? 0;
     for (let due = this.firable; due.length > 0; due = this.firable) {
       // The longest waiting first, or tasks that are due again in every round would starve the rest.
@@ -190,7 +239,10 @@ export class Shift {
         if (this.isOutboxFull || this.nowMs > untilMs) return;
         this.lastTurns.set(task, ++this.turns);
         this.begin('fire', task.stage);
-        await placingKernelLoss([task], task.fire(this.parts.dataflow));
+        const bytesBefore = dataflow.outbox.bytes;
+        await placingKernelLoss([task], task.fire(dataflow));
+        // A later stage waits for the watermark even if no row came of it.
+        if (dataflow.outbox.bytes > bytesBefore || stagesFedBy(task.stage).length > 0) this.schedule.hurry();
       }
     }
   }
@@ -201,7 +253,7 @@ export class Shift {
     await committer.settle();
     this.begin('shuffle');
     await dataflow.flush();
-    this.commitAtMs = this.nowMs + this.context.settings.commitIntervalMs;
+    this.schedule.restart(this.isCaughtUp);
     // A task that has emitted has moved its offset or its cursor, so no output goes without an offset.
     const sealed = tasks.all.flatMap((task) => task.seal() ?? []);
     if (sealed.length > 0)

@@ -9,7 +9,7 @@ import { nameOf } from '../cluster/topics.js';
 import type { ChunkTask, SourceChunk } from '../dataflow/origins.js';
 import type { LaneContext, Sealed, Task } from './task.js';
 
-/** How many fetches or commits a partition may be ahead of a backlogged peer. */
+/** How many fetches or commit intervals a partition may be ahead of a backlogged peer. */
 const LEAD = 3;
 /** A quiet task commits this often, lest the group's offsets expire. */
 const REFRESH_MS = 3_600_000;
@@ -57,6 +57,7 @@ export class SourceTask implements Task, ChunkTask, SourceMetadata {
   private roster: Roster | undefined;
   private lastRecordAtMs: number;
   private sealedAtMs: number;
+  private pacedAtMs = -Infinity;
 
   constructor(
     private readonly context: LaneContext,
@@ -124,7 +125,11 @@ export class SourceTask implements Task, ChunkTask, SourceMetadata {
     // Receivers emit nothing until they have heard from every sender, so a table keeps quiet while it loads.
     const isNews =
       !isLoading && (before?.watermarkMs !== watermarkMs || before.senders !== senders || before.isLoading);
-    if (isNews) this.recentCommits.push(watermarkMs);
+    // Commits that come sooner do not count, or the lead would end before a peer's commit could be heard of.
+    if (isNews && nowMs - this.pacedAtMs >= this.context.settings.commitIntervalMs) {
+      this.recentCommits.push(watermarkMs);
+      this.pacedAtMs = nowMs;
+    }
     const hasGrown = roster && roster.additions.length > 0 && before?.senders !== senders;
     const commit: TaskCommit = { topic, partition, offset, metadata, ...(hasGrown && { roster }) };
     return {

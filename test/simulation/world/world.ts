@@ -177,6 +177,8 @@ export class World implements Network {
       for (const { host, stop } of this.running) host.wake(() => stop.abort());
       return this.running.length === 0;
     });
+    // A commit is answered before its markers are written.
+    await this.pass(500);
   }
 
   logged(pattern: RegExp): string[] {
