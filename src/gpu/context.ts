@@ -9,10 +9,12 @@ import { Scrubber } from './scrubber.js';
 import { UploadRing } from './upload-ring.js';
 
 const MAX_IDLE_BYTES = 512 * 2 ** 20;
+/** Writes of these sizes go through the ring: the queue would make and drop host-visible memory for them. */
+const STAGED_BYTES = { MIN: 64 * 2 ** 10, MAX: 64 * 2 ** 20 } as const;
 
 /**
- * One device. Work takes effect in the order of the calls, but is only recorded until something is read or
- * uploaded. Invalid work fails every read from then on. Whoever receives a buffer must release it.
+ * One device. Work takes effect in the order of the calls, but is only recorded until something is read.
+ * Invalid work fails every read from then on. Whoever receives a buffer must release it.
  */
 export class GpuContext {
   readonly maxBufferBytes: number;
@@ -38,7 +40,13 @@ export class GpuContext {
     this.watch = new DeviceWatch(device);
     const usage = BufferUsage.STORAGE | BufferUsage.COPY_SRC | BufferUsage.COPY_DST;
     this.pool = new BufferPool(device, usage, MAX_IDLE_BYTES);
-    this.recorder = new Recorder(device, () => this.pool.trim());
+    this.recorder = new Recorder(device, {
+      before: () => this.ring.beforeSubmit(),
+      after: () => {
+        this.ring.afterSubmit();
+        this.pool.trim();
+      },
+    });
     this.readback = new Readback(device, this.recorder, this.watch);
     this.ring = new UploadRing(device, this.recorder, this.watch);
     this.emptyBuffer = this.pool.take(0);
@@ -87,7 +95,7 @@ export class GpuContext {
     return buffer;
   }
 
-  /** A copy of `data`. For megabytes, `uploadMapped` is faster. */
+  /** A copy of `data`. */
   upload(data: ArrayBufferView): DeviceBuffer {
     const buffer = this.allocate(data.byteLength);
     this.write(buffer, 0, data);
@@ -107,6 +115,8 @@ export class GpuContext {
   /** `byteOffset` is a multiple of 4. Zeros fill the last word. */
   write(buffer: DeviceBuffer, byteOffset: number, data: ArrayBufferView): void {
     const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    if (bytes.length >= STAGED_BYTES.MIN && bytes.length <= STAGED_BYTES.MAX)
+      return this.ring.stage(buffer, byteOffset, bytes.length, (mapped) => mapped.set(bytes));
     const whole = bytes.length - (bytes.length % 4);
     if (whole > 0) this.recorder.write(buffer, byteOffset, bytes.subarray(0, whole));
     if (whole === bytes.length) return;

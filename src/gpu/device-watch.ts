@@ -30,14 +30,20 @@ export class DeviceWatch {
   map(buffer: GPUBuffer, mode: number): Promise<void> {
     const mapping = buffer
       .mapAsync(mode)
-      .catch(async (cause: unknown) => {
-        // A mapping that fails with no error in any scope has lost its device.
-        await this.closeScopes();
-        this.lose(messageOf(cause) || 'a buffer could not be mapped', cause);
-      })
+      .catch((cause: unknown) => this.failMapping(cause))
       .finally(() => this.mappings.delete(mapping));
     this.mappings.add(mapping);
     return mapping;
+  }
+
+  /** Undefined if the mapping is gone, which fails every later read. */
+  mappedRange(buffer: GPUBuffer, offset: number, size: number): Uint8Array | undefined {
+    try {
+      return new Uint8Array(buffer.getMappedRange(offset, size));
+    } catch (cause) {
+      this.earlierScopes = this.failMapping(cause);
+      return undefined;
+    }
   }
 
   /** Resolves when the errors of everything submitted so far are known. Never rejects. */
@@ -68,6 +74,12 @@ export class DeviceWatch {
       `The GPU was lost (${reason}). Restart the job; if it happens again, look in the driver's log.`,
       { cause },
     );
+  }
+
+  /** A mapping that fails with no error in any scope has lost its device. */
+  private async failMapping(cause: unknown): Promise<void> {
+    await this.closeScopes();
+    this.lose(messageOf(cause) || 'a buffer could not be mapped', cause);
   }
 
   private openScopes(): void {

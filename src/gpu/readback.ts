@@ -21,6 +21,13 @@ function totalWords(ranges: readonly WordRange[]): number {
   return ranges.reduce((sum, range) => sum + range.words, 0);
 }
 
+/** Unlike `slice`, it does not zero the memory first. */
+function copyOf(mapped: Uint8Array): Uint32Array {
+  const copy = Buffer.allocUnsafeSlow(mapped.length);
+  copy.set(mapped);
+  return new Uint32Array(copy.buffer);
+}
+
 /** Brings all the ranges that were asked for to the host with one submission and one mapping. */
 export class Readback {
   roundTrips = 0;
@@ -54,7 +61,7 @@ export class Readback {
     if (requests.length === 0) return;
     this.waiting = [];
     const ranges = requests.flatMap((request) => request.ranges);
-    this.fetch(ranges, (mapped) => new Uint32Array(mapped.slice().buffer)).then(
+    this.fetch(ranges, copyOf).then(
       (words) => {
         let start = 0;
         for (const { ranges, resolve } of requests)

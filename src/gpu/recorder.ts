@@ -16,6 +16,11 @@ const PARAM_WORDS_PER_SUBMISSION = 65_536;
 const PARAM_ALIGNMENT_WORDS = 64;
 const MAX_BIND_GROUPS = 2048;
 
+export interface SubmitHooks {
+  before(): void;
+  after(): void;
+}
+
 /**
  * Gathers work in one command encoder until `submit`. The parameters of all its dispatches travel in one
  * write, and bind groups are reused as the pool's buffers come round again.
@@ -34,7 +39,7 @@ export class Recorder {
 
   constructor(
     private readonly device: GPUDevice,
-    private readonly afterSubmit: () => void,
+    private readonly hooks: SubmitHooks,
   ) {
     const layout = device.createBindGroupLayout({
       entries: [{ binding: 0, visibility: COMPUTE_STAGE, buffer: { hasDynamicOffset: true } }],
@@ -108,11 +113,12 @@ export class Recorder {
   submit(): void {
     const { queue } = this.device;
     if (this.paramWordsUsed > 0) queue.writeBuffer(this.paramsBuffer, 0, this.params, 0, this.paramWordsUsed);
+    this.hooks.before();
     queue.submit([this.commands().finish()]);
     this.encoder = undefined;
     this.paramWordsUsed = 0;
     this.submissions++;
-    this.afterSubmit();
+    this.hooks.after();
   }
 
   private bindGroup(layout: BindingLayout, buffers: readonly DeviceBuffer[]): GPUBindGroup {

@@ -3,20 +3,28 @@ import type { DeviceWatch } from './device-watch.js';
 import { BufferUsage, MapMode } from './flags.js';
 import type { Recorder } from './recorder.js';
 
-const SLOTS = 3;
+const MAX_SLOTS_IN_FLIGHT = 3;
+const MIN_SLOT_BYTES = 4 * 2 ** 20;
+const MAX_IDLE_BYTES = 128 * 2 ** 20;
+/** Of a mapped range's offset. */
+const ALIGNMENT = 8;
 
 interface Slot {
-  buffer?: GPUBuffer;
-  /** Resolves when the slot's last user is done and its buffer is mapped again. */
-  free: Promise<unknown>;
+  readonly buffer: GPUBuffer;
+  usedBytes: number;
 }
 
-/** Host-visible buffers that take turns: one is filled while the device still copies from the others. */
+/**
+ * Host-visible buffers, which are dear to make and so go round: one takes a submission's uploads end to end, the
+ * device copies from it, and it is mapped again.
+ */
 export class UploadRing {
-  private readonly slots: Slot[] = Array.from({ length: SLOTS }, () => ({ free: Promise.resolve() }));
   /** Whether to zero a slot once the device has copied from it. */
   scrubs = false;
-  private turn = 0;
+  private filling: Slot | undefined;
+  private readonly inFlight = new Set<Promise<void>>();
+  /** Mapped, the longest idle first. */
+  private readonly idle: GPUBuffer[] = [];
 
   constructor(
     private readonly device: GPUDevice,
@@ -24,50 +32,67 @@ export class UploadRing {
     private readonly watch: DeviceWatch,
   ) {}
 
-  async upload(target: DeviceBuffer, fill: (bytes: Uint8Array) => void): Promise<void> {
-    const slot = this.slots[this.turn];
-    this.turn = (this.turn + 1) % SLOTS;
-    const sent = slot.free.then(() => this.send(slot, target, fill));
-    slot.free = sent.then(
-      (buffer) => this.reclaim(buffer),
-      // The caller gets the error, and the next one replaces the unmapped buffer.
-      () => undefined,
-    );
-    await sent;
+  /** Like `stage`, but first waits while the device is far behind. */
+  async upload(target: DeviceBuffer, fill: (mapped: Uint8Array) => void): Promise<void> {
+    while (this.inFlight.size >= MAX_SLOTS_IN_FLIGHT) await Promise.race(this.inFlight);
+    this.watch.throwIfFailed();
+    this.stage(target, 0, target.bytes, fill);
+  }
+
+  /** Records a copy of what `fill` writes. Zeros fill the last word. */
+  stage(target: DeviceBuffer, byteOffset: number, bytes: number, fill: (mapped: Uint8Array) => void): void {
+    const { recorder } = this;
+    const paddedBytes = 4 * Math.ceil(Math.max(bytes, 1) / 4);
+    if (this.filling && this.filling.usedBytes + paddedBytes > this.filling.buffer.size) recorder.submit();
+    const slot = (this.filling ??= { buffer: this.take(paddedBytes), usedBytes: 0 });
+    const start = slot.usedBytes;
+    slot.usedBytes += ALIGNMENT * Math.ceil(paddedBytes / ALIGNMENT);
+    const mapped = this.watch.mappedRange(slot.buffer, start, paddedBytes);
+    if (!mapped) return;
+    fill(mapped.fill(0, bytes).subarray(0, bytes));
+    recorder.commands().copyBufferToBuffer(slot.buffer, start, recorder.use(target), byteOffset, paddedBytes);
+  }
+
+  beforeSubmit(): void {
+    this.filling?.buffer.unmap();
+  }
+
+  afterSubmit(): void {
+    if (!this.filling) return;
+    const flight = this.reclaim(this.filling).finally(() => this.inFlight.delete(flight));
+    this.inFlight.add(flight);
+    this.filling = undefined;
   }
 
   async settle(): Promise<void> {
-    await Promise.all(this.slots.map((slot) => slot.free));
+    await Promise.all(this.inFlight);
   }
 
-  private async reclaim(buffer: GPUBuffer): Promise<void> {
-    await this.watch.map(buffer, MapMode.WRITE);
-    if (!this.scrubs || buffer.mapState !== 'mapped') return;
-    new Uint8Array(buffer.getMappedRange()).fill(0);
-    // A range can be taken only once for each mapping.
-    buffer.unmap();
-    await this.watch.map(buffer, MapMode.WRITE);
+  /** The smallest that fits, or else a new one in place of one that does not. */
+  private take(bytes: number): GPUBuffer {
+    const { idle } = this;
+    const best = idle.filter(({ size }) => size >= bytes).sort((a, b) => a.size - b.size);
+    if (best.length > 0) return idle.splice(idle.indexOf(best[0]), 1)[0];
+    idle.shift()?.destroy();
+    return this.device.createBuffer({
+      size: sizeClass(Math.max(bytes, MIN_SLOT_BYTES)),
+      usage: BufferUsage.MAP_WRITE | BufferUsage.COPY_SRC,
+      mappedAtCreation: true,
+    });
   }
 
-  private send(slot: Slot, target: DeviceBuffer, fill: (bytes: Uint8Array) => void): GPUBuffer {
-    this.watch.throwIfFailed();
-    const paddedBytes = 4 * Math.ceil(Math.max(target.bytes, 1) / 4);
-    if (!slot.buffer || slot.buffer.size < paddedBytes || slot.buffer.mapState !== 'mapped') {
-      slot.buffer?.destroy();
-      slot.buffer = this.device.createBuffer({
-        size: sizeClass(paddedBytes),
-        usage: BufferUsage.MAP_WRITE | BufferUsage.COPY_SRC,
-        mappedAtCreation: true,
-      });
-    }
-    const { buffer } = slot;
-    try {
-      fill(new Uint8Array(buffer.getMappedRange(0, paddedBytes), 0, target.bytes));
-    } finally {
+  private async reclaim({ buffer, usedBytes }: Slot): Promise<void> {
+    const { idle, watch } = this;
+    await watch.map(buffer, MapMode.WRITE);
+    if (this.scrubs && buffer.mapState === 'mapped') {
+      watch.mappedRange(buffer, 0, usedBytes)?.fill(0);
+      // A range can be taken only once for each mapping.
       buffer.unmap();
+      await watch.map(buffer, MapMode.WRITE);
     }
-    this.recorder.commands().copyBufferToBuffer(buffer, 0, this.recorder.use(target), 0, paddedBytes);
-    this.recorder.submit();
-    return buffer;
+    if (buffer.mapState !== 'mapped') return;
+    idle.push(buffer);
+    while (idle.length > 1 && idle.reduce((sum, { size }) => sum + size, 0) > MAX_IDLE_BYTES)
+      idle.shift()?.destroy();
   }
 }

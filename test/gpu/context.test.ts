@@ -1,6 +1,7 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { scoped } from '../../src/compute/scope.js';
 import { plain } from '../../src/data/types.js';
+import { GpuBackend } from '../../src/gpu/backend.js';
 import { BufferPool, type DeviceBuffer } from '../../src/gpu/buffer-pool.js';
 import { BufferUsage } from '../../src/gpu/flags.js';
 import { WORKGROUP_SIZE } from '../../src/gpu/kernel.js';
@@ -87,13 +88,38 @@ describe('the pool', () => {
 describe('transfers', () => {
   it('serves more overlapping uploads than the ring has buffers, of growing sizes', async () => {
     const { context } = backends.gpu;
-    const sizes = [0, 4, 40, 4000, 8, 400_000, 12, 4000];
+    const sizes = [0, 4, 40, 3e6, 3e6, 8, 5e6, 9e6, 12, 4000];
     const buffers = await Promise.all(
       sizes.map((size, index) => context.uploadMapped(size, (bytes) => bytes.fill(index))),
     );
     const contents = await Promise.all(buffers.map(take));
     expect(contents.map((words) => words.byteLength)).toEqual(sizes);
     expect(contents.every((words, index) => words.every((word) => word === index * 0x01010101))).toBe(true);
+  });
+
+  it('applies large and small writes in their order, and pads the last word', async () => {
+    const { context } = backends.gpu;
+    const buffer = context.upload(new Uint8Array(300_000).fill(1));
+    context.write(buffer, 4, Uint32Array.of(2, 2));
+    context.write(buffer, 8, new Uint8Array(100_001).fill(3));
+    context.write(buffer, 12, new Uint8Array(70_000).fill(4));
+    context.write(buffer, 16, Uint32Array.of(5));
+    const words = await take(buffer);
+    expect([...words.subarray(0, 6)]).toEqual([0x01010101, 2, 0x03030303, 0x04040404, 5, 0x04040404]);
+    expect([...words.subarray(25_001, 25_004)]).toEqual([0x03030303, 3, 0x01010101]);
+  });
+
+  it.each([false, true])('uses a slot again, zeroed if memory is to be cleared: %s', async (clears) => {
+    const backend = await GpuBackend.open();
+    onTestFinished(() => backend.close());
+    const { context } = backend;
+    if (clears) context.clearOnRelease();
+    const uploads = [7, 8].map((byte) => context.upload(new Uint8Array(100_000).fill(byte)));
+    for (const buffer of uploads) buffer.release();
+    for (let turn = 0; turn < 5; turn++) await context.verify();
+    let found = new Set<number>();
+    (await context.uploadMapped(200_000, (bytes) => (found = new Set(bytes)))).release();
+    expect([...found]).toEqual(clears ? [0] : [7, 8]);
   });
 
   it('keeps the ring working after a caller throws', async () => {

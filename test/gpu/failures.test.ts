@@ -48,6 +48,15 @@ it('says DEVICE_LOST of a destroyed device', async () => {
   await expectEverythingToFail('DEVICE_LOST');
 });
 
+it.each(['no', 'an idle', 'an open'])('says DEVICE_LOST after a large upload, with %s slot', async (slot) => {
+  const upload = () => backend.context.upload(new Uint8Array(100_000)).release();
+  if (slot !== 'no') upload();
+  if (slot === 'an idle') await backend.verify().then(() => backend.verify());
+  backend.context.device.destroy();
+  upload();
+  await expectEverythingToFail('DEVICE_LOST');
+});
+
 it('says DEVICE_LOST to a read that the loss interrupts', async () => {
   const verifying = backend.verify();
   backend.context.device.destroy();
