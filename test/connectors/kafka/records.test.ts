@@ -10,6 +10,7 @@ import {
 } from '../../../src/connectors/kafka/records/layout.js';
 import { readPartitions } from '../../../src/connectors/kafka/records/read-partitions.js';
 import { SpacedValues } from '../../../src/connectors/kafka/records/spaced-values.js';
+import { RecordCursor } from '../../../src/connectors/kafka/records/record-cursor.js';
 import { writeBatches } from '../../../src/connectors/kafka/records/write-batches.js';
 import { compressBatch } from '../../../src/connectors/kafka/records/compressed-batches.js';
 import { hasCode } from '../../../src/data/errors.js';
@@ -194,6 +195,28 @@ test('damage under a valid checksum is reported, or yields values within the bat
   });
   await fc.assert(property, { seed: 1, numRuns: 1000 });
   expect(reported).toBeGreaterThan(100);
+});
+
+test('the quick walk finds what the plain one does, and stops where that finds a fault', () => {
+  const size = fc.option(fc.constantFrom(0, 1, 50, 63, 64, 200, 8170, 8191, 8192));
+  const bytesOf = (length: number | null) => (length === null ? null : Buffer.alloc(length, 2));
+  const edits = fc.array(fc.tuple(fc.nat(9), fc.constantFrom(0, 1, 2, 3, 0x7e, 0x80, 0x81, 0xfe)), {
+    maxLength: 2,
+  });
+  let noted = 0;
+  const property = fc.property(size, size, edits, fc.nat(1), (keySize, valueSize, changes, cut) => {
+    const message = { key: bytesOf(keySize) ?? undefined, value: bytesOf(valueSize) };
+    const bytes = writeBatches([[message]], OPTIONS).batches[0].subarray(HEADER_BYTES);
+    for (const [at, byte] of changes) bytes[at] = byte;
+    const [quick, plain, end] = [new RecordCursor(bytes), new RecordCursor(bytes), bytes.length - cut];
+    const index = { starts: new Uint32Array(1), lengths: new Int32Array(1) };
+    if (quick.noteValues(end, index, 0, 1) === 0) return quick.position === 0;
+    noted++;
+    const found = [true, index.starts[0], index.lengths[0], quick.position];
+    return String([plain.next(end), plain.valueStart, plain.valueLength, plain.position]) === String(found);
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+  expect(noted).toBeGreaterThan(200);
 });
 
 test('keys, headers and times read back, compressed or not', async () => {

@@ -31,9 +31,12 @@ export class RecordIndex {
       this.grow(Math.max(end, this.starts.length * 2, expectedCount));
     }
     const { starts, lengths, partition } = this;
+    const values = { starts, lengths };
     const cursor = new RecordCursor(run.bytes);
     cursor.position = run.start;
     for (let index = first; index < end; index++) {
+      index = cursor.noteValues(run.end, values, index, end);
+      if (index === end) break;
       step(cursor, partition, run);
       starts[index] = cursor.valueStart;
       lengths[index] = cursor.valueLength;

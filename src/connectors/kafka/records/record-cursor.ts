@@ -1,7 +1,13 @@
+import type { PackedValues } from '../../../data/records.js';
 import type { Header } from '../../../ports/log.js';
 
 const MAX_VARINT_SHIFT = 28;
 const NULL_LENGTH = -1;
+const NULL_ZIGZAG = 1;
+/** In a varint's first two bytes, once joined: the sign, and that a third follows. */
+const NEGATIVE_OR_LONG = 0x4001;
+
+type ValueIndex = Pick<PackedValues, 'starts' | 'lengths'>;
 
 /** Steps through the records of a batch (see layout.ts), allocating nothing. */
 export class RecordCursor {
@@ -15,9 +21,43 @@ export class RecordCursor {
   constructor(private readonly bytes: Buffer) {}
 
   /**
-   * Reads the record at `position`. False if it is malformed or passes `end`. This runs for every record
-   * that we fetch, so it works on locals and decodes only the lengths.
+   * Notes the values of the records from `position` on, as those numbered from `first` up to `last`. Returns the
+   * number at which it stopped, leaving to `next` a record with no value, a length of 8 KiB or more, or a fault.
+   * This runs for every record that we fetch, so it works on locals and calls nothing.
    */
+  noteValues(end: number, { starts, lengths }: ValueIndex, first: number, last: number): number {
+    const { bytes } = this;
+    let position = this.position;
+    let index = first;
+    for (; index < last; index++) {
+      let at = position;
+      let zigzag = bytes[at++];
+      if (zigzag > 0x7f) zigzag = (zigzag & 0x7f) | (bytes[at++] << 7);
+      const recordEnd = at + (zigzag >> 1);
+      if (zigzag & NEGATIVE_OR_LONG || recordEnd > end) break;
+      // The attributes, the time and the offset.
+      at++;
+      while (bytes[at++] > 0x7f);
+      while (bytes[at++] > 0x7f);
+      zigzag = bytes[at++];
+      if (zigzag !== NULL_ZIGZAG) {
+        if (zigzag > 0x7f) zigzag = (zigzag & 0x7f) | (bytes[at++] << 7);
+        if (zigzag & NEGATIVE_OR_LONG) break;
+        at += zigzag >> 1;
+      }
+      zigzag = bytes[at++];
+      if (zigzag > 0x7f) zigzag = (zigzag & 0x7f) | (bytes[at++] << 7);
+      const length = zigzag >> 1;
+      if (zigzag & NEGATIVE_OR_LONG || at + length >= recordEnd) break;
+      starts[index] = at;
+      lengths[index] = length;
+      position = recordEnd;
+    }
+    this.position = position;
+    return index;
+  }
+
+  /** Reads the record at `position`, decoding only its lengths. False if it is malformed or passes `end`. */
   next(end: number): boolean {
     const { bytes, position } = this;
     const length = readVarint(bytes, position);
