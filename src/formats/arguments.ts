@@ -1,4 +1,5 @@
 import { GStreamError } from '../data/errors.js';
+import { checkOptionNames } from '../data/option-names.js';
 import { Type, type RowShape } from '../data/schema.js';
 import { describeType, type RowType } from '../data/types.js';
 
@@ -11,13 +12,7 @@ export function formatArguments<Options extends object>(
 ): { rowType: RowType | undefined; options: Partial<Options> } {
   const options = (first instanceof Type ? second : first) ?? {};
   const known: string[] = [optionNames].flat();
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    throw new GStreamError(
-      'INVALID_JOB',
-      `${format}() has no option "${unknown}", only "${known.join('", "')}". To give it fields, wrap them in t.row().`,
-    );
-  }
+  checkOptionNames(options, known, `${format}()`, 'To give it fields, wrap them in t.row().');
   if (!(first instanceof Type)) return { rowType: undefined, options };
   const { definition } = first;
   if (definition.kind !== 'row' || definition.nullable) {

@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import type { Backend } from '../compute/backend.js';
 import { parseDuration, type Duration } from '../data/duration.js';
+import { checkOptionNames } from '../data/option-names.js';
 import type { RowShape, Type } from '../data/schema.js';
 import { openBackend, type BackendChoice } from '../gpu/open-backend.js';
 import { isTimestamp } from '../operators/host/from-plain.js';
@@ -15,7 +16,6 @@ import { sizesFor } from '../runtime/dataflow/sizes.js';
 import { StateMemory } from '../state/state-memory.js';
 import { compileKernels } from '../topology/compile-kernels.js';
 import { describeLocation, type Location } from '../topology/locations.js';
-import { checkOptionNames } from '../topology/invalid-job.js';
 import { describeJob, Job } from '../topology/job.js';
 import {
   consumersOf,

@@ -1,7 +1,8 @@
+import { checkOptionNames } from '../data/option-names.js';
 import type { MapShape, RowShape } from '../data/schema.js';
 import type { Format } from '../formats/format.js';
 import { Endpoint } from './endpoints.js';
-import { checkOptionNames, invalidJob } from './invalid-job.js';
+import { invalidJob } from './invalid-job.js';
 import type { Location } from './locations.js';
 import type { With } from './steps/types.js';
 

@@ -364,7 +364,7 @@ it('runs in the test driver with no registry, with rows of several schemas', asy
 });
 
 it.each<[string, object]>([
-  ['has no option "uri", only "url", "subject", "schema", "register"', { uri: '' }],
+  ['has no option "uri". Its options are: url, subject, schema, register', { uri: '' }],
   ['url must be a URL such as', { url: 'registry:8081' }],
   ['url must hold no credentials', { url: 'https://user:hunter2@127.0.0.1' }],
   ['register must be true or false', { register: 'no' }],

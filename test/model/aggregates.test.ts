@@ -253,9 +253,9 @@ describe('mistakes', () => {
     [() => tumble('1d', { timeZone: 'Mars/Olympus' }), 'There is no time zone "Mars/Olympus".'],
     [
       () => tumble('1d', { timezone: 'Europe/Berlin' }),
-      'tumble has no option "timezone". It has offset, timeZone.',
+      'tumble() has no option "timezone". Its options are: offset, timeZone.',
     ],
-    [() => hop({ size: '2d', slide: '1d', timeZone: 'Europe/Berlin' }), 'hop has no option "timeZone".'],
+    [() => hop({ size: '2d', slide: '1d', timeZone: 'Europe/Berlin' }), 'hop() has no option "timeZone".'],
     [() => session('0s'), "A session's gap must be at least 1ms."],
     [
       aggregating(({ x }) => ({ p: percentile(x, 99) })),

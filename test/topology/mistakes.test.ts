@@ -85,7 +85,11 @@ describe('a mistake in a job', () => {
     ],
     [() => tumble('0s'), 'must be at least 1ms'],
     [() => tumble('0.5ms'), "tumble's size must be a duration in whole milliseconds"],
-    [() => hop('1m', '10s'), 'hop takes named durations'],
+    [
+      () => hop('1m', '10s'),
+      "hop() takes an object of options: size, slide, offset. For example: hop({ size: '1m', slide: '10s' }).",
+    ],
+    [() => json(5), 'json() takes an object of options: timestamps.'],
     [() => hop({ size: '7d', slide: '1s' }), 'puts each record in 604800 windows'],
     [(env) => windowed(env).aggregate((bid) => ({ top: bid.price })), '"top" must be an aggregate'],
     [

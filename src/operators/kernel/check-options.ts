@@ -1,4 +1,5 @@
 import { GStreamError, messageOf } from '../../data/errors.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import { Type, type RowShape } from '../../data/schema.js';
 import { describeType } from '../../data/types.js';
 import { isSupported } from './accessors.js';
@@ -41,7 +42,7 @@ export function checkKernel(options: Options, declaredBy: (...args: never[]) => 
 }
 
 function specOf(options: Options, source: WgslSource): KernelSpec {
-  checkNames(options, [...OPTIONS, ...THREADS, ...MEMORIES], 'kernel()');
+  checkOptionNames(options, [...OPTIONS, ...THREADS, ...MEMORIES], 'kernel()');
   const code = withoutComments(source.text);
   const state = structOf(options.state, 'state');
   if (state.words > MAX_STATE_WORDS) throw new Error(`a key's state may take ${4 * MAX_STATE_WORDS} bytes.`);
@@ -118,7 +119,7 @@ function portsOf(row: unknown, what: string): Port[] {
 }
 
 function consumptionOf(consumes: NonNullable<Options['consumes']>): Consumption {
-  checkNames(consumes, ['atLeast', 'atMost', 'history'], 'consumes');
+  checkOptionNames(consumes, ['atLeast', 'atMost', 'history'], 'consumes');
   const atLeast = whole(consumes.atLeast ?? 1, 1, MAX_ROWS, 'consumes.atLeast');
   const history = whole(consumes.history ?? 0, 0, MAX_ROWS, 'consumes.history');
   const { atMost = Infinity } = consumes;
@@ -172,7 +173,7 @@ function passesOf(options: Options, each: Pass['each']): Pass[] {
     if (!Array.isArray(passes) || passes.length === 0)
       throw new Error("passes must be a list, such as [{ run: 'count' }, { run: 'finish' }].");
     return passes.flatMap((pass: KernelPass) => {
-      checkNames(
+      checkOptionNames(
         pass,
         Object.hasOwn(Object(pass) as object, 'repeat') ? ['repeat', 'passes'] : ['run', ...THREADS],
         'a pass',
@@ -202,12 +203,6 @@ function entriesOf(object: unknown, what: string): [string, unknown][] {
   if (typeof object !== 'object' || object === null) throw new Error(`${what} must be an object.`);
   for (const name of Object.keys(object)) checkIdentifier(name, what);
   return Object.entries(object);
-}
-
-function checkNames(options: unknown, known: readonly string[], what: string): void {
-  const unknown = entriesOf(options, what).find(([name]) => !known.includes(name));
-  if (unknown)
-    throw new Error(`${what} has no option "${unknown[0]}". Its options are: ${known.join(', ')}.`);
 }
 
 function checkIdentifier(name: unknown, what: string): void {

@@ -1,13 +1,12 @@
 import { GStreamError } from '../../data/errors.js';
+import { checkOptionNames } from '../../data/option-names.js';
 
 export function refuse(operator: string, problem: string): never {
   throw new GStreamError('INVALID_JOB', `${operator}() ${problem}.`);
 }
 
 export function checkNames(operator: string, options: unknown, known: readonly string[]): void {
-  if (typeof options !== 'object' || options === null) refuse(operator, `takes options: ${known.join(', ')}`);
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
-  if (unknown !== undefined) refuse(operator, `has no option "${unknown}". It has: ${known.join(', ')}`);
+  checkOptionNames(options, known, `${operator}()`);
 }
 
 /** A copy, as `float32`s. */

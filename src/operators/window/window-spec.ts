@@ -1,5 +1,6 @@
 import { describeDuration, parseDuration, type Duration } from '../../data/duration.js';
 import { GStreamError } from '../../data/errors.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import { timeZone } from '../../scalars/time-zone.js';
 
 /** One record may be in at most this many windows. */
@@ -128,10 +129,7 @@ function parseOffset(offset: Duration | undefined, kind: string): number {
 }
 
 function checkOptions(options: unknown, kind: string, known: readonly string[], example: string): void {
-  if (typeof options !== 'object' || options === null)
-    throw invalid(`${kind} takes named durations: ${kind}(${example}).`);
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
-  if (unknown) throw invalid(`${kind} has no option "${unknown}". It has ${known.join(', ')}.`);
+  checkOptionNames(options, known, `${kind}()`, `For example: ${kind}(${example}).`);
 }
 
 /** Back-to-back windows. With a `timeZone`, `'1d'` is a local day, of 23 or 25 hours when the clocks change. */

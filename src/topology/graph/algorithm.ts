@@ -2,6 +2,7 @@ import type { Batch } from '../../compute/backend.js';
 import { scoped } from '../../compute/scope.js';
 import { GStreamError, hasCode, messageOf } from '../../data/errors.js';
 import { isInHeap } from '../../data/layout.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import type { RowShape, Type } from '../../data/schema.js';
 import {
   describeType,
@@ -19,7 +20,7 @@ import { buildGraph, UNWATCHED, type DeviceGraph } from '../../operators/graph/d
 import { SIMD_WIDTH } from '../../operators/graph/group-size.js';
 import { Traversal } from '../../operators/graph/traversal.js';
 import { oneAtATime, type WindowLogic } from '../../operators/whole-window/window-logic.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { RowReference, type Selection, type ShapeOf } from '../row-reference.js';
 import { rowTypeOf } from '../steps/host.js';
 import { rowOf } from '../steps/place.js';

@@ -1,7 +1,8 @@
+import { checkOptionNames } from '../../data/option-names.js';
 import { t, type RowShape } from '../../data/schema.js';
 import { lit, when } from '../../expressions/expression.js';
 import { count, min, sum } from '../aggregate-functions.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { checkCount } from '../steps/aggregation.js';
 import { WindowFunction } from '../steps/whole-window.js';
 import { graphAlgorithm, type GraphOptions } from './algorithm.js';

@@ -1,4 +1,5 @@
 import { parseDuration, type Duration } from '../../data/duration.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import type { NamedAggregate } from '../../operators/aggregate/aggregate-call.js';
 import { RunningAggregation } from '../../operators/aggregate/running-aggregation.js';
 import { CountWindows } from '../../operators/over/count-windows.js';
@@ -8,7 +9,7 @@ import { SessionAggregation } from '../../operators/window/session-aggregation.j
 import { WindowAggregation } from '../../operators/window/window-aggregation.js';
 import { SessionSpec, type WindowSpec } from '../../operators/window/window-spec.js';
 import { Aggregate } from '../aggregate-functions.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { RowReference } from '../row-reference.js';
 import { checkBuilder, checkNewColumns, parseTtl, type Place } from './place.js';
 import type { IdOptions, OverFrame, TtlOptions } from './types.js';

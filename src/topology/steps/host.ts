@@ -1,5 +1,6 @@
 import { types } from 'node:util';
 import { parseDuration, type Duration } from '../../data/duration.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import { Type, type RowShape } from '../../data/schema.js';
 import type { RowType } from '../../data/types.js';
 import { Lookup } from '../../operators/host/lookup.js';
@@ -11,7 +12,7 @@ import type {
   ProcessContext,
 } from '../../operators/host/plain-types.js';
 import { KeyedProcess } from '../../operators/host/process.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { RowReference } from '../row-reference.js';
 import { checkCount, type Keyed } from './aggregation.js';
 import { checkCallback, type Place } from './place.js';

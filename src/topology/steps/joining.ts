@@ -1,8 +1,9 @@
 import { parseDuration, type Duration } from '../../data/duration.js';
 import { flatten } from '../../data/flatten.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import { joinOf } from '../../operators/join/join.js';
 import type { JoinSpec, JoinTiming } from '../../operators/specs.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { RowReference } from '../row-reference.js';
 import { refuseJavaScriptLogic } from './javascript-logic.js';
 import { parseTtl, rowOf, type Place } from './place.js';

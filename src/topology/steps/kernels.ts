@@ -1,3 +1,4 @@
+import { checkOptionNames } from '../../data/option-names.js';
 import type { Field } from '../../data/types.js';
 import { Application } from '../../operators/kernel/application.js';
 import { KernelChain, type ChainSpec } from '../../operators/kernel/chain.js';
@@ -6,7 +7,7 @@ import { Kernel } from '../../operators/kernel/kernel.js';
 import { isStateful, type KernelSpec } from '../../operators/kernel/spec.js';
 import { StatelessKernel } from '../../operators/kernel/stateless-step.js';
 import { kernelWindowLogic } from '../../operators/kernel/window-logic.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import type { StreamNode } from '../logical-plan.js';
 import { RowReference } from '../row-reference.js';
 import { checkCount, type Keyed } from './aggregation.js';

@@ -1,8 +1,9 @@
+import { checkOptionNames } from '../../data/option-names.js';
 import { Deduplication } from '../../operators/rank/deduplication.js';
 import { TopN } from '../../operators/rank/top-n.js';
 import { windowSort } from '../../operators/signal/sort.js';
 import type { TopSpec } from '../../operators/specs.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { RowReference } from '../row-reference.js';
 import { checkCount, type Keyed } from './aggregation.js';
 import { checkNewColumns, parseTtl, type Place } from './place.js';

@@ -1,10 +1,11 @@
 import { flatten } from '../../data/flatten.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import type { MapShape, RowShape } from '../../data/schema.js';
 import { describeType, withFields, type RowType } from '../../data/types.js';
 import { conformRow } from '../conform.js';
 import { checkEndpoint, type Endpoint } from '../endpoints.js';
 import { describeLocation } from '../locations.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { isHeadersType, type RecordKey, type SinkSpec } from '../endpoint-specs.js';
 import { KafkaSource } from '../kafka-endpoint.js';
 import { RowReference } from '../row-reference.js';

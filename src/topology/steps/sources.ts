@@ -1,10 +1,11 @@
 import { parseDuration, type Duration } from '../../data/duration.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import type { RowShape } from '../../data/schema.js';
 import { describeType, type RowType } from '../../data/types.js';
 import { isChangeCodec } from '../../formats/debezium/changes.js';
 import { checkEndpoint, type Endpoint } from '../endpoints.js';
 import { describeLocation } from '../locations.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { sourceRowType, type SourceSpec, type SourceTime } from '../endpoint-specs.js';
 import { RowReference } from '../row-reference.js';
 import { recordColumnsOf } from './record-columns.js';

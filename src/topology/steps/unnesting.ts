@@ -1,6 +1,7 @@
+import { checkOptionNames } from '../../data/option-names.js';
 import { describeType, isCollection } from '../../data/types.js';
 import { unnest } from '../../operators/unnest.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { RowReference } from '../row-reference.js';
 import { checkBuilder, project, rowOf, type Place } from './place.js';
 

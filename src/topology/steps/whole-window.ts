@@ -1,4 +1,5 @@
 import { flatten } from '../../data/flatten.js';
+import { checkOptionNames } from '../../data/option-names.js';
 import type { RowShape } from '../../data/schema.js';
 import type { RowType } from '../../data/types.js';
 import type { Expansion } from '../../operators/core/steps.js';
@@ -7,7 +8,7 @@ import { WholeWindow } from '../../operators/whole-window/whole-window.js';
 import type { WindowLogic } from '../../operators/whole-window/window-logic.js';
 import { windowExpansion } from '../../operators/window/window-expansion.js';
 import { WindowSpec } from '../../operators/window/window-spec.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import type { StreamNode } from '../logical-plan.js';
 import { RowReference } from '../row-reference.js';
 import type { Keyed } from './aggregation.js';

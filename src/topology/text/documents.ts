@@ -1,9 +1,10 @@
+import { checkOptionNames } from '../../data/option-names.js';
 import type { RowShape } from '../../data/schema.js';
 import { describeType, type RowType } from '../../data/types.js';
 import { clusterLogic } from '../../operators/text/clusters.js';
 import { DEFAULT_FLIGHT } from '../../operators/text/flock.js';
 import { tfIdfLogic } from '../../operators/text/tf-idf.js';
-import { checkOptionNames, invalidJob } from '../invalid-job.js';
+import { invalidJob } from '../invalid-job.js';
 import { RowReference } from '../row-reference.js';
 import type { With } from '../steps/types.js';
 import { WindowFunction } from '../steps/whole-window.js';
