@@ -75,7 +75,7 @@ export class PlanBuilder {
 
   operator(inputs: readonly StreamNode[], definition: OperatorDefinition, id?: string): StreamNode {
     const { family, rowType, resultTime, accepts, updateKeys } = definition;
-    inputs.forEach((input, index) => requireInput(input, `A ${family} operator`, accepts[index]));
+    inputs.forEach((input, index) => requireInput(input, `The ${family} operator`, accepts[index]));
     const kin = this.nodes.filter((node) => node.kind === 'operator' && node.definition.family === family);
     return this.add({
       kind: 'operator',

@@ -199,7 +199,7 @@ describe('a mistake in a job', () => {
         running(env)
           .keyBy('n')
           .aggregate(() => ({ all: count() })),
-      'over an updating result is not supported',
+      'The aggregate operator over an updating result is not supported',
     ],
     [(env) => bids(env).to(stdout(), { key: ['auction'] }), 'Only Kafka records have a key'],
     [(env) => env.param('region'), 'This job needs --param region=VALUE'],
