@@ -64,6 +64,8 @@ export interface Backend {
   upload(table: Table): Batch;
   /** The table's heap holds only bytes that its rows use. */
   read(batch: Batch): Promise<Table>;
+  /** Like `read`, for a reader that copies anyway: the table is valid only during the call. */
+  lend<T>(batch: Batch, use: (table: Table) => T): Promise<T>;
   /** The rows from `start` up to `end`. May keep the whole batch's memory alive. */
   slice(batch: Batch, start: number, end: number): Batch;
   /** A tight copy of one or more batches of the same types, sharing no memory with them. */

@@ -122,28 +122,45 @@ export function tableToRows(table: Table): Value[][] {
   return Array.from({ length: table.rows }, (_, row) => readers.map((read) => read(row)));
 }
 
+/** A table for the caller to fill. */
+export type AllocateTable = (types: readonly ColumnType[], rows: number, heapBytes: number) => Table;
+
+function allocateApart(types: readonly ColumnType[], rows: number, heapBytes: number): Table {
+  const words = new Uint32Array(layoutOf(types).planes * rows);
+  return { types, rows, words, heap: new Uint8Array(heapBytes) };
+}
+
 /** A copy of the rows from `start` up to `end`, with a heap that holds their bytes alone. */
-export function sliceTable(table: Table, start: number, end: number): Table {
-  const { types } = table;
+export function sliceTable(
+  table: Table,
+  start: number,
+  end: number,
+  allocate: AllocateTable = allocateApart,
+): Table {
+  const { types, words: oldWords, heap: oldHeap } = table;
   const { firstPlanes, planes } = layoutOf(types);
   const rows = end - start;
-  const words = new Uint32Array(planes * rows);
-  for (let plane = 0; plane < planes; plane++) {
-    words.set(table.words.subarray(plane * table.rows + start, plane * table.rows + end), plane * rows);
-  }
-  const views = firstPlanes.filter((_, column) => isInHeap(types[column])).map((plane) => plane * rows);
+  const viewPlanes = firstPlanes.filter((_, column) => isInHeap(types[column]));
   let size = 0;
-  for (const view of views) for (let row = 0; row < rows; row++) size += words[view + rows + row];
-  const heap = new Uint8Array(size);
+  for (const plane of viewPlanes) {
+    const lengths = (plane + 1) * table.rows;
+    for (let row = start; row < end; row++) size += oldWords[lengths + row];
+  }
+  const slice = allocate(types, rows, size);
+  const { words, heap } = slice;
+  for (let plane = 0; plane < planes; plane++) {
+    words.set(oldWords.subarray(plane * table.rows + start, plane * table.rows + end), plane * rows);
+  }
   let used = 0;
-  for (const view of views) {
+  for (const plane of viewPlanes) {
+    const view = plane * rows;
     for (let row = 0; row < rows; row++) {
       const from = words[view + row];
       const length = words[view + rows + row];
-      for (let byte = 0; byte < length; byte++) heap[used + byte] = table.heap[from + byte];
+      for (let byte = 0; byte < length; byte++) heap[used + byte] = oldHeap[from + byte];
       words[view + row] = length === 0 ? 0 : used;
       used += length;
     }
   }
-  return { types, rows, words, heap };
+  return slice;
 }

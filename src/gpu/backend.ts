@@ -25,7 +25,7 @@ import { reduceRanges } from './primitives/reduce-ranges.js';
 import { partition, sort } from './primitives/reorder.js';
 import { runningMax } from './primitives/running-max.js';
 import { search } from './primitives/search-rows.js';
-import { readTable, uploadTable } from './primitives/transfer.js';
+import { lendTable, readTable, uploadTable } from './primitives/transfer.js';
 
 /** The primitives on a WebGPU device of its own. */
 export class GpuBackend implements Backend {
@@ -64,6 +64,10 @@ export class GpuBackend implements Backend {
 
   read(batch: Batch): Promise<Table> {
     return readTable(this.context, asGpuBatch(batch));
+  }
+
+  lend<T>(batch: Batch, use: (table: Table) => T): Promise<T> {
+    return lendTable(this.context, asGpuBatch(batch), use);
   }
 
   slice(batch: Batch, start: number, end: number): GpuBatch {

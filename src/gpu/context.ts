@@ -175,7 +175,7 @@ export class GpuContext {
   }
 
   /** Like `read`, but with no copy: the bytes are valid only during the call. */
-  readMapped(range: WordRange, use: (mapped: Uint8Array) => void): Promise<void> {
+  readMapped<T>(range: WordRange, use: (mapped: Uint8Array) => T): Promise<T> {
     this.bytesRead += 4 * range.words;
     return this.readback.lend(range, use);
   }

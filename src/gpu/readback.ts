@@ -72,7 +72,7 @@ export class Readback {
   }
 
   /** A round trip of its own. */
-  lend(range: WordRange, use: (mapped: Uint8Array) => void): Promise<void> {
+  lend<T>(range: WordRange, use: (mapped: Uint8Array) => T): Promise<T> {
     range.buffer.retain();
     return this.fetch([range], use);
   }

@@ -1,7 +1,7 @@
 import { layoutOf } from '../data/layout.js';
 import { sliceTable, tableBytes, type Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
-import { corrupt, seal, unseal } from './envelope.js';
+import { corrupt, HEADER_BYTES, sealInPlace, unseal } from './envelope.js';
 
 /*
  * A block is a table as stored in a shuffle topic, a checkpoint, a savepoint or a spill file. Its payload:
@@ -10,32 +10,58 @@ import { corrupt, seal, unseal } from './envelope.js';
  *   4  u32  planes
  *   8  u32[planes * rows], then the heap
  */
-const COUNTS_BYTES = 8;
+const WORDS_START = HEADER_BYTES + 8;
 
-export function encodeBlock({ types, rows, words, heap }: Table): Buffer {
-  const counts = Buffer.alloc(COUNTS_BYTES);
-  counts.writeUInt32LE(rows, 0);
-  counts.writeUInt32LE(layoutOf(types).planes, 4);
-  return seal('block', [counts, new Uint8Array(words.buffer, words.byteOffset, words.byteLength), heap]);
+/** For a table that was cut or decoded here, the block that it lies in. Encoding it so copies nothing. */
+const blocks = new WeakMap<Table, { readonly bytes: Buffer; isSealed: boolean }>();
+
+/** Its words and heap are dirty. */
+function allocateInBlock(types: readonly ColumnType[], rows: number, heapBytes: number): Table {
+  const { planes } = layoutOf(types);
+  const bytes = Buffer.allocUnsafeSlow(WORDS_START + 4 * planes * rows + heapBytes);
+  bytes.writeUInt32LE(rows, HEADER_BYTES);
+  bytes.writeUInt32LE(planes, HEADER_BYTES + 4);
+  return tableIn(bytes, types, false);
+}
+
+/** `bytes` is the whole of its buffer, so the words are aligned. */
+function tableIn(bytes: Buffer, types: readonly ColumnType[], isSealed: boolean): Table {
+  const rows = bytes.readUInt32LE(HEADER_BYTES);
+  const words = new Uint32Array(bytes.buffer, WORDS_START, layoutOf(types).planes * rows);
+  const table = { types, rows, words, heap: new Uint8Array(bytes.buffer, WORDS_START + words.byteLength) };
+  blocks.set(table, { bytes, isSealed });
+  return table;
+}
+
+/** May share memory with the table, so it is not to be changed. */
+export function encodeBlock(table: Table): Buffer {
+  const block = blocks.get(table);
+  if (!block) {
+    const copy = allocateInBlock(table.types, table.rows, table.heap.length);
+    copy.words.set(table.words);
+    copy.heap.set(table.heap);
+    return encodeBlock(copy);
+  }
+  if (!block.isSealed) sealInPlace('block', block.bytes);
+  block.isSealed = true;
+  return block.bytes;
 }
 
 /** The table shares no memory with `bytes`. */
 export function decodeBlock(bytes: Uint8Array, types: readonly ColumnType[], what: string): Table {
-  const payload = unseal('block', bytes, what);
-  const rows = payload.readUInt32LE(0);
-  const { planes } = layoutOf(types);
-  if (payload.readUInt32LE(4) !== planes) throw corrupt(what, "its columns are not this operator's");
-  const copy = new Uint8Array(payload.subarray(COUNTS_BYTES));
-  const words = new Uint32Array(copy.buffer, 0, planes * rows);
-  return { types, rows, words, heap: copy.subarray(words.byteLength) };
+  const planes = unseal('block', bytes, what).readUInt32LE(4);
+  if (planes !== layoutOf(types).planes) throw corrupt(what, "its columns are not this operator's");
+  const copy = Buffer.allocUnsafeSlow(bytes.length);
+  copy.set(bytes);
+  return tableIn(copy, types, true);
 }
 
-/** The rows from `start` up to `end`, in tables of at most `maxBytes` (or of one row). */
+/** A copy of the rows from `start` up to `end`, in tables of at most `maxBytes` (or of one row). */
 export function cutTable(table: Table, start: number, end: number, maxBytes: number): Table[] {
   const rowsPerPiece = Math.max(1, Math.floor((maxBytes * table.rows) / tableBytes(table)));
   const pieces: Table[] = [];
   for (let from = start; from < end; from += rowsPerPiece) {
-    const piece = sliceTable(table, from, Math.min(from + rowsPerPiece, end));
+    const piece = sliceTable(table, from, Math.min(from + rowsPerPiece, end), allocateInBlock);
     // Long strings may crowd into one piece.
     const fits = piece.rows === 1 || tableBytes(piece) <= maxBytes;
     pieces.push(...(fits ? [piece] : cutTable(piece, 0, piece.rows, maxBytes)));

@@ -1,8 +1,8 @@
 import type { CheckpointStore } from '../ports/checkpoint-store.js';
 import type { Clock } from '../ports/clock.js';
 import type { Metrics } from '../ports/metrics.js';
-import { encodeBlock } from './block.js';
 import { sealJson } from './envelope.js';
+import { groupsWithin } from './groups-within.js';
 import type { Shard } from './keyed-state.js';
 import { runsOf, sequenceOf, type Manifest, type StoredShard } from './manifest.js';
 import { releaseRuns, type Run } from './run.js';
@@ -26,6 +26,9 @@ export interface CheckpointServices {
   /** How long the store must have kept a checkpoint before we trust it to survive a failover. */
   readonly settleMs: number;
 }
+
+/** Runs are written several at a time, as each answer waits for the busy lane's next turn. */
+const MAX_BYTES_UNDER_WAY = 4 * 2 ** 20;
 
 /**
  * Writes one task's checkpoints and deletes those that no recovery can need. Three are kept: the
@@ -72,9 +75,16 @@ export class CheckpointWriter {
     const held = new Set(this.listed);
     // Before writing: a lost object that is written again has not settled.
     this.reviewCandidate(held);
-    for (const [index, { name }] of runsOf(manifest).entries()) {
-      if (!held.has(name)) await this.put(name, encodeBlock(await runs[index].read()));
+    const lacking = runsOf(manifest)
+      .map(({ name }, index) => ({ name, run: runs[index] }))
+      .filter(({ name }) => !held.has(name));
+    for (const group of groupsWithin(lacking, MAX_BYTES_UNDER_WAY, ({ run }) => run.bytes)) {
+      const puts = group.map(async ({ name, run }) => this.put(name, await run.encode()));
+      // A failure must leave no read under way, as the runs are then released.
+      await Promise.allSettled(puts);
+      await Promise.all(puts);
     }
+    for (const run of runs) run.dropOriginal();
     await this.put(id, sealJson('manifest', manifest));
   }
 

@@ -10,7 +10,7 @@ import { GStreamError } from '../data/errors.js';
  *   4  u32  CRC32C of the payload, little-endian
  *   8  payload
  */
-const HEADER_BYTES = 8;
+export const HEADER_BYTES = 8;
 const MAGIC = 0x4753;
 
 const KINDS = {
@@ -27,7 +27,11 @@ export function versionOf(kind: Kind): number {
 }
 
 export function seal(kind: Kind, parts: readonly Uint8Array[]): Buffer {
-  const bytes = Buffer.concat([Buffer.alloc(HEADER_BYTES), ...parts]);
+  return sealInPlace(kind, Buffer.concat([Buffer.alloc(HEADER_BYTES), ...parts]));
+}
+
+/** Fills in the header of `bytes`, which has the payload after room for that. */
+export function sealInPlace(kind: Kind, bytes: Buffer): Buffer {
   bytes.writeUInt16BE(MAGIC, 0);
   bytes[2] = KINDS[kind].tag;
   bytes[3] = KINDS[kind].version;

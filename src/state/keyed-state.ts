@@ -1,6 +1,7 @@
 import type { Backend, Batch } from '../compute/backend.js';
 import { scoped, type Own } from '../compute/scope.js';
 import { tableBytes, type Table } from '../data/table.js';
+import { groupsWithin } from './groups-within.js';
 import { divideRange, type HashRange } from './hash-range.js';
 import { releaseRuns, totalBytes, type DueBounds, type Run } from './run.js';
 import { splitByHash, type HashSplit } from './split-by-hash.js';
@@ -20,10 +21,16 @@ export interface StateRules {
 }
 
 const RUNS_PER_MERGE = 8;
+/** A merge that keeps this share of its rows has made room for nothing, and its run must be checkpointed anew. */
+const FRUITLESS_SHARE = 0.85;
+const RUNS_PER_FRUITLESS_MERGE = 128;
+/** Runs smaller than a chunk over this cost a firing more by their number than by their size. */
+const SMALL_RUNS_PER_CHUNK = 256;
 
 /** One task's state: immutable runs, merged by size, in shards that split as they grow. */
 export class KeyedState {
   private readonly backend: Backend;
+  private wasMergeFruitless = false;
 
   /** Takes ownership of the shards' runs. */
   constructor(
@@ -44,11 +51,9 @@ export class KeyedState {
   }
 
   async insert(tables: readonly Table[]): Promise<void> {
-    for (const group of groupsWithin(
-      tables.filter(({ rows }) => rows > 0),
-      this.memory.chunkBytes,
-    )) {
-      const arrivals = group.map((table) => this.memory.adopt(table, this.rules.dueBounds(table)));
+    const withRows = tables.filter(({ rows }) => rows > 0);
+    for (const group of groupsWithin(withRows, this.memory.chunkBytes, tableBytes)) {
+      const arrivals = group.map((table) => this.memory.upload(table, this.rules.dueBounds(table)));
       if (this.current.length === 1) this.append([arrivals]);
       else await this.distribute(arrivals).finally(() => releaseRuns(arrivals));
       for (const shard of this.current) await this.mergeIfDue(shard);
@@ -103,10 +108,12 @@ export class KeyedState {
     const first = isOvergrown
       ? 0
       : bySize.findIndex((run, at) => run.bytes <= totalBytes(bySize.slice(at + 1)));
-    if (first < 0 || (!isOvergrown && bySize.length - first < RUNS_PER_MERGE)) return;
-    const merging = bySize.slice(first);
+    const merging = first < 0 ? [] : bySize.slice(first);
+    if (!isOvergrown && !this.isWorthMerging(merging)) return;
     const replacements = await scoped(async (own) => {
-      const merged = own(await this.rules.compact(await this.load(own, merging), first === 0));
+      const all = await this.load(own, merging);
+      const merged = own(await this.rules.compact(all, first === 0));
+      this.wasMergeFruitless = merged.rows >= FRUITLESS_SHARE * all.rows;
       const count = first === 0 && merged.bytes > chunkBytes ? Math.ceil((2 * merged.bytes) / chunkBytes) : 1;
       const split = own(await splitByHash(this.backend, merged, divideRange(shard.range, count)));
       const copies = await this.copyParts(split, unionOfBounds(merging));
@@ -117,6 +124,13 @@ export class KeyedState {
     });
     this.current = this.current.flatMap((other) => (other === shard ? replacements : [other]));
     await releaseRuns(merging);
+  }
+
+  private isWorthMerging(runs: readonly Run[]): boolean {
+    if (runs.length < RUNS_PER_MERGE) return false;
+    if (!this.wasMergeFruitless || runs.length >= RUNS_PER_FRUITLESS_MERGE) return true;
+    const areSmall = totalBytes(runs) / runs.length < this.memory.chunkBytes / SMALL_RUNS_PER_CHUNK;
+    return areSmall || !this.memory.isRoomy;
   }
 
   /** A run of its own for each part that has rows. */
@@ -136,19 +150,4 @@ function unionOfBounds(runs: readonly Run[]): DueBounds {
     firstDueMs: runs.reduce((least, run) => Math.min(least, run.due.firstDueMs), Infinity),
     lastDueMs: runs.reduce((greatest, run) => Math.max(greatest, run.due.lastDueMs), -Infinity),
   };
-}
-
-function* groupsWithin(tables: readonly Table[], maxBytes: number): Generator<Table[]> {
-  let group: Table[] = [];
-  let bytes = 0;
-  for (const table of tables) {
-    if (group.length > 0 && bytes + tableBytes(table) > maxBytes) {
-      yield group;
-      group = [];
-      bytes = 0;
-    }
-    group.push(table);
-    bytes += tableBytes(table);
-  }
-  if (group.length > 0) yield group;
 }

@@ -33,6 +33,8 @@ export class Run {
     content: Batch | Table,
     readonly due: DueBounds,
     private readonly onFreed: (run: Run) => void,
+    /** The table that `content` was uploaded from. It spares the next checkpoint a read from the device. */
+    private original?: Table,
   ) {
     this.residence =
       'release' in content ? { tier: 'device', batch: content } : { tier: 'host', table: content };
@@ -50,6 +52,14 @@ export class Run {
     return this.readers > 0;
   }
 
+  get hasOriginal(): boolean {
+    return this.original !== undefined;
+  }
+
+  dropOriginal(): void {
+    this.original = undefined;
+  }
+
   /** The rows on the device, for the caller to release. A spilled run stays spilled. */
   async load(): Promise<Batch> {
     const { residence, backend } = this;
@@ -59,15 +69,21 @@ export class Run {
   }
 
   async read(): Promise<Table> {
-    const { residence } = this;
+    const { residence, original } = this;
+    if (original) return original;
     if (residence.tier === 'host') return residence.table;
-    this.readers++;
-    try {
-      if (residence.tier === 'device') return await this.backend.read(residence.batch);
-      return decodeBlock(await residence.file.read(), this.types, 'A spill file');
-    } finally {
-      this.readers--;
-    }
+    return this.whileReading(async () =>
+      residence.tier === 'device'
+        ? this.backend.read(residence.batch)
+        : decodeBlock(await residence.file.read(), this.types, 'A spill file'),
+    );
+  }
+
+  /** The rows as a block. */
+  async encode(): Promise<Buffer> {
+    const { residence } = this;
+    if (this.original || residence.tier !== 'device') return encodeBlock(await this.read());
+    return this.whileReading(() => this.backend.lend(residence.batch, encodeBlock));
   }
 
   async moveToHost(): Promise<void> {
@@ -77,7 +93,7 @@ export class Run {
   }
 
   async moveToDisk(directory: string): Promise<void> {
-    const file = await SpillFile.create(directory, encodeBlock(await this.read()));
+    const file = await SpillFile.create(directory, await this.encode());
     await this.vacate({ tier: 'disk', file });
   }
 
@@ -92,8 +108,18 @@ export class Run {
     await this.vacate(this.residence);
   }
 
+  private async whileReading<T>(read: () => Promise<T>): Promise<T> {
+    this.readers++;
+    try {
+      return await read();
+    } finally {
+      this.readers--;
+    }
+  }
+
   private async vacate(next: Residence): Promise<void> {
     const { residence } = this;
+    this.dropOriginal();
     this.residence = next;
     if (residence.tier === 'device') residence.batch.release();
     if (residence.tier === 'disk') await residence.file.close();

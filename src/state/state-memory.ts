@@ -11,6 +11,8 @@ export interface MemoryBudget {
 const MAX_CHUNK_BYTES = 32 * 2 ** 20;
 /** A merge holds a few copies of up to three chunks, and must fit a buffer and the budget. */
 const CHUNKS_PER_BUDGET = 16;
+/** About what a busy lane takes in between two checkpoints. */
+const MAX_ORIGINALS_BYTES = 128 * 2 ** 20;
 
 /** Keeps a lane's runs within its budget by moving the oldest down a tier. */
 export class StateMemory {
@@ -30,10 +32,20 @@ export class StateMemory {
   }
 
   /** Takes ownership of a batch. */
-  adopt(content: Batch | Table, due: DueBounds): Run {
-    const run = new Run(this.backend, content, due, (freed) => this.runs.delete(freed));
+  adopt(content: Batch | Table, due: DueBounds, original?: Table): Run {
+    const run = new Run(this.backend, content, due, (freed) => this.runs.delete(freed), original);
     this.runs.add(run);
     return run;
+  }
+
+  /** New rows go to the device once, however many firings read them. */
+  upload(table: Table, due: DueBounds): Run {
+    return this.adopt(this.backend.upload(table), due, table);
+  }
+
+  /** Whether state is far from having to spill. */
+  get isRoomy(): boolean {
+    return this.bytesIn('device') < this.budget.deviceBytes / 4;
   }
 
   bytesIn(tier: Tier): number {
@@ -44,6 +56,14 @@ export class StateMemory {
     // The other half of the device's budget is for the work in hand.
     await this.shrink('device', this.budget.deviceBytes / 2, (run) => run.moveToHost());
     await this.shrink('host', this.budget.hostBytes, (run) => run.moveToDisk(this.budget.spillDirectory));
+    this.dropOriginalsBeyond(Math.min(MAX_ORIGINALS_BYTES, this.budget.hostBytes - this.bytesIn('host')));
+  }
+
+  private dropOriginalsBeyond(limitBytes: number): void {
+    let bytes = 0;
+    for (const run of [...this.runs].reverse()) {
+      if (run.hasOriginal && (bytes += run.bytes) > limitBytes) run.dropOriginal();
+    }
   }
 
   private async shrink(tier: Tier, limitBytes: number, move: (run: Run) => Promise<void>): Promise<void> {

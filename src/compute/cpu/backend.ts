@@ -78,6 +78,10 @@ export class CpuBackend implements Backend {
     });
   }
 
+  async lend<T>(batch: Batch, use: (table: Table) => T): Promise<T> {
+    return use(await this.read(batch));
+  }
+
   slice(batch: Batch, start: number, end: number): Batch {
     checkSlice(batch, start, end);
     const table = tableOf(batch);

@@ -5,6 +5,7 @@ import { COMMAND_TIMEOUT_MS, createClient, mastersOf, type RedisClient } from '.
 import { diagnose } from './redis-diagnosis.js';
 import { CONNECTION_LOST, storeError } from './redis-errors.js';
 import { targetName, targetOf, type RedisAccess, type RedisTarget } from './redis-url.js';
+import { SetField } from './set-field.js';
 
 const CONNECT_PATIENCE_MS = 3000;
 const MAX_NAMES_PER_COMMAND = 1000;
@@ -68,8 +69,9 @@ class RedisStore implements CheckpointStore {
   }
 
   async write(scope: string, name: string, bytes: Uint8Array): Promise<void> {
-    const value = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-    await this.run((client) => client.hset(keyOf(scope), name, value));
+    await this.run(
+      (client) => client.sendCommand(new SetField(keyOf(scope), name, bytes)) as Promise<unknown>,
+    );
   }
 
   async read(scope: string, name: string): Promise<Uint8Array | undefined> {

@@ -31,3 +31,17 @@ export function readTable(context: GpuContext, batch: GpuBatch): Promise<Table> 
     return { types, rows, words: all.subarray(0, planeWords), heap };
   });
 }
+
+/** Tight planes with no heap are used where they are mapped. */
+export async function lendTable<T>(
+  context: GpuContext,
+  batch: GpuBatch,
+  use: (table: Table) => T,
+): Promise<T> {
+  const { types, rows, stride, firstRow, layout } = batch;
+  if (stride !== rows || types.some(isInHeap)) return use(await readTable(context, batch));
+  const range = { buffer: batch.words, firstWord: firstRow, words: layout.planes * rows };
+  return context.readMapped(range, ({ buffer, byteOffset }) =>
+    use({ types, rows, words: new Uint32Array(buffer, byteOffset, range.words), heap: new Uint8Array(0) }),
+  );
+}

@@ -23,9 +23,10 @@ export function cutIntoBlocks(
 ): Promise<Block[]> {
   return scoped(async (own) => {
     const split = own(await splitByHash(backend, batch, divideRange(ALL_HASHES, partitions)));
-    const whole = await backend.read(split.batch);
-    return split.parts.flatMap(({ start, end }, partition) =>
-      cutTable(whole, start, end, blockBytes).map((table) => ({ partition, table })),
+    return backend.lend(split.batch, (whole) =>
+      split.parts.flatMap(({ start, end }, partition) =>
+        cutTable(whole, start, end, blockBytes).map((table) => ({ partition, table })),
+      ),
     );
   });
 }
