@@ -98,10 +98,11 @@ const anyOptions = fc.record({
     batchBytes: fc.integer({ min: 500, max: 50_000 }),
     rowsPerFiring: fc.constantFrom(4, 50, 10_000),
   }),
-  budget: fc.record({
-    deviceBytes: fc.constantFrom(8000, 2 ** 30),
-    hostBytes: fc.constantFrom(500, 2 ** 30),
-  }),
+  budget: fc.constantFrom(
+    { deviceBytes: 800, hostBytes: 100 },
+    { deviceBytes: 8000, hostBytes: 2 ** 30 },
+    { deviceBytes: 2 ** 30, hostBytes: 2 ** 30 },
+  ),
 });
 
 async function compare(backend, job, input, options, reached) {
@@ -114,7 +115,8 @@ async function compare(backend, job, input, options, reached) {
   const expected = modelWindows(job, partitions);
   const inspect = (memory) => {
     if (memory.bytesIn('disk') > 0) reached.add('state on disk');
-    if (memory.bytesIn('device') > 0) reached.add('merged state');
+    const isMerged = (run) => run.tier === 'device' && !run.hasOriginal;
+    if (options.budget.hostBytes > 100 && [...memory.runs].some(isMerged)) reached.add('merged state');
   };
   const { rows, late, counters, restores } = await runGrouped(backend, job, partitions, {
     ...options,
