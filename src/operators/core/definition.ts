@@ -79,6 +79,8 @@ export interface StateTable extends Needs {
   readonly columns: readonly NamedType[];
   /** If given, senders fold rows that agree in all but these last columns. */
   readonly reducers?: readonly Reducer[];
+  /** Else, if given, senders keep only these of any rows that they hold: the others can be in no result. */
+  readonly sieve?: (rows: Frame) => Promise<Frame>;
   /** Drops and counts late rows, and gives the rows to send for each other: usually one. */
   toShuffle(row: InputRow): readonly (readonly Expr[])[];
   /**

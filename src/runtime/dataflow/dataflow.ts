@@ -59,8 +59,8 @@ export class Dataflow {
     const layout = { partitions: transport.partitions, blockBytes: sizes.blockBytes };
     const writersTo = (stage: KeyedStage): ShuffleWriter[] =>
       stage.operator.tables.map(
-        ({ reducers }, input) =>
-          new ShuffleWriter(this.backend, reducers, layout, memory.chunkBytes, (block) =>
+        (table, input) =>
+          new ShuffleWriter(this.backend, table, layout, memory.chunkBytes, (block) =>
             transport.send(stage, input, block),
           ),
       );

@@ -1,6 +1,9 @@
-import type { Backend, Batch, Reducer } from '../../compute/backend.js';
+import type { Backend, Batch } from '../../compute/backend.js';
 import { scoped } from '../../compute/scope.js';
+import { isInHeap } from '../../data/layout.js';
 import type { Table } from '../../data/table.js';
+import type { StateTable } from '../../operators/core/definition.js';
+import { Frame } from '../../operators/core/frame.js';
 import { cutTable } from '../../state/block.js';
 import { ALL_HASHES, divideRange } from '../../state/hash-range.js';
 import { splitByHash } from '../../state/split-by-hash.js';
@@ -36,17 +39,21 @@ const MAX_HELD_BATCHES = 16;
 /** Holds rows on the device until a commit. With reducers, a key crosses the shuffle once per lane and commit. */
 export class ShuffleWriter {
   private held: Batch[] = [];
+  private isFolded = false;
 
   constructor(
     private readonly backend: Backend,
-    private readonly reducers: readonly Reducer[] | undefined,
+    private readonly table: Pick<StateTable, 'columns' | 'reducers' | 'sieve'>,
     private readonly layout: BlockLayout,
     private readonly maxHeldBytes: number,
     private readonly send: (block: Block) => void,
   ) {}
 
   async add(batch: Batch): Promise<void> {
-    this.held.push(await this.reduce(batch));
+    // Reducing takes a round trip, so it waits for the fold, unless that would copy every row's strings.
+    const reducesNow = batch.types.some(isInHeap);
+    this.isFolded = reducesNow && this.held.length === 0;
+    this.held.push(reducesNow ? await this.reduce(batch) : this.backend.slice(batch, 0, batch.rows));
     if (this.held.length < MAX_HELD_BATCHES && this.heldBytes <= this.maxHeldBytes) return;
     // Also for one batch: its strings may keep a whole fetch alive.
     await this.fold();
@@ -55,7 +62,7 @@ export class ShuffleWriter {
 
   async flush(): Promise<void> {
     if (this.held.length === 0) return;
-    if (this.held.length > 1) await this.fold();
+    if (!this.isFolded) await this.fold();
     const blocks = await cutIntoBlocks(this.backend, this.held[0], this.layout);
     this.release();
     for (const block of blocks) this.send(block);
@@ -70,15 +77,20 @@ export class ShuffleWriter {
     return this.held.reduce((sum, batch) => sum + batch.bytes, 0);
   }
 
-  private async reduce(batch: Batch): Promise<Batch> {
-    return this.reducers
-      ? this.backend.aggregate(batch, this.reducers)
-      : this.backend.slice(batch, 0, batch.rows);
+  private reduce(batch: Batch): Promise<Batch> {
+    const { backend, table } = this;
+    if (table.reducers) return backend.aggregate(batch, table.reducers);
+    return scoped(async (own) => {
+      const names = table.columns.map(({ name }) => name);
+      const kept = table.sieve ? (await table.sieve(new Frame(backend, own, batch, names))).batch : batch;
+      return backend.slice(kept, 0, kept.rows);
+    });
   }
 
   private async fold(): Promise<void> {
     const folded = await scoped(async (own) => this.reduce(own(await this.backend.concat(this.held))));
     this.release();
     this.held = [folded];
+    this.isFolded = true;
   }
 }
