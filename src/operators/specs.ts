@@ -80,4 +80,12 @@ export interface JoinSpec {
   readonly condition: Expr | undefined;
   readonly type: 'inner' | 'left' | 'right' | 'full';
   readonly timing: JoinTiming;
+  readonly peak?: Peak;
+}
+
+/** Of one side of an inner window join, only rows can match that have their window's greatest value in a column. */
+export interface Peak {
+  readonly side: 'left' | 'right';
+  /** Of `flatten` of that side. The condition reads it. */
+  readonly column: number;
 }

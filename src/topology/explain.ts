@@ -105,7 +105,9 @@ function consumerLines(consumer: Consumer, stages: readonly Stage[]): string[] {
       const shuffle = onHost(
         `shuffle by ${to.keyNames.join(', ') || 'no key'} to stage ${stages.indexOf(to) + 1}`,
       );
-      return to.operator.tables[input].reducers ? [onGpu('pre-aggregate'), shuffle] : [shuffle];
+      const { reducers, sieve } = to.operator.tables[input];
+      if (sieve) return [onGpu("keep the rows that may be their window's greatest"), shuffle];
+      return reducers ? [onGpu('pre-aggregate'), shuffle] : [shuffle];
     }
     case 'expand':
       return [onGpu(`expand: ${consumer.name}`), ...consumerLines(consumer.next, stages)];

@@ -1,6 +1,7 @@
 import { call } from '../../expressions/call.js';
 import { rangeOf } from '../core/column-range.js';
 import { HASH, type StateTable } from '../core/definition.js';
+import type { Frame } from '../core/frame.js';
 import { INT32, ORDER_COLUMNS } from '../core/input-row.js';
 import { isPresent, withNullability } from './keys.js';
 import type { JoinLayout } from './layout.js';
@@ -17,8 +18,11 @@ export function sideTable(layout: JoinLayout, side: SideName): StateTable {
     ({ name, type }) => ({ name, type }),
   );
   const waitMs = Math.max(0, ...timing.probes.map((probe) => (probe.side === side ? probe.waitMs : 0)));
+  const { peak } = spec;
+  const peaking = payload.find(({ value }) => peak?.side === side && peak.column === value.index);
   return {
     columns,
+    sieve: peaking && ((rows) => keepGreatest(rows, stored.orderBy, peaking.name)),
     reads: [...keys.map((key) => key[side]), ...(stored.reads ?? []), ...payload.map(({ value }) => value)],
     order: true,
     retainMs: neededForMs - waitMs,
@@ -44,4 +48,11 @@ export function sideTable(layout: JoinLayout, side: SideName): StateTable {
       }));
     },
   };
+}
+
+/** The rows whose `name` is the greatest of those that agree with them in `by`. */
+async function keepGreatest(rows: Frame, by: readonly string[], name: string): Promise<Frame> {
+  const peaks = (await rows.aggregate(by, { [name]: 'max' })).sort(...by);
+  const found = await rows.search(peaks, by, 'left', 'group').lookup('group', peaks.pick([name], ['peak']));
+  return found.compute((cells) => ({ where: [call('equal', cells[name], cells.peak)], keep: rows.names }));
 }

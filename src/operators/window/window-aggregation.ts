@@ -37,7 +37,8 @@ export class WindowAggregation implements OperatorDefinition {
   /** The columns that tell one of a key's results from another. */
   private readonly firedBounds: readonly string[];
 
-  constructor({ window, ...grouping }: WindowGrouping) {
+  constructor(readonly spec: WindowGrouping) {
+    const { window, ...grouping } = spec;
     this.window = window;
     this.regular = window instanceof WindowSpec && !window.timeZone ? window : undefined;
     this.groups = new Groups(grouping);

@@ -16,6 +16,7 @@ import {
   type Value,
 } from '../values/value.js';
 import { JoinConditions } from './join-conditions.js';
+import { findPeak } from './join-peak.js';
 import {
   allOf,
   keepRoles,
@@ -65,17 +66,16 @@ export function join(
     const isVisible = versioned
       ? [exprOf(shifted[shifted.length - 1].value)].slice(0, versioned.hiddenCount)
       : [];
-    const node = plan.operator(
-      [shape.left.node, shape.right.node],
-      joinOf({
-        left: left.node.rowType,
-        right: right.node.rowType,
-        keys: shape.keys,
-        condition: allOf([...isVisible, ...conditions.rest]),
-        type: written.type,
-        timing: shape.timing,
-      }),
-    );
+    const spec: JoinSpec = {
+      left: left.node.rowType,
+      right: right.node.rowType,
+      keys: shape.keys,
+      condition: allOf([...isVisible, ...conditions.rest]),
+      type: written.type,
+      timing: shape.timing,
+    };
+    const peak = findPeak(spec, { left: shape.left.node, right: shape.right.node });
+    const node = plan.operator([shape.left.node, shape.right.node], joinOf({ ...spec, peak }));
     const [leftColumns, rightColumns] = fieldsAt(node.rowType).map(({ value }, side) => {
       const columns = rebase(
         [shape.left, shape.right][side].columns.slice(0, inputs[side].columns.length),
