@@ -10,7 +10,11 @@ const ROWS_PER_PAGE = 65_536;
 /** Beyond this there is one window, or few of the keys would occur in each. */
 const MOST_KEYS_IN_SHORT_WINDOWS = 100_000;
 
-export const AGGREGATE_SCRIPT = readFileSync(new URL('queries/aggregate.sql', import.meta.url), 'utf8');
+/** Flink decodes every column that is declared, so only Avro, which needs them all, declares unused ones. */
+export function aggregateScript(format: Contest['format']): string {
+  const script = readFileSync(new URL('queries/aggregate.sql', import.meta.url), 'utf8');
+  return format === 'avro' ? script : script.replaceAll(/^ {2}(bidder|channel|url) .*\n/gm, '');
+}
 
 export function bidsOf(records: number, keys: number, format: Contest['format'] = 'json'): Workload {
   const hasManyKeys = keys > MOST_KEYS_IN_SHORT_WINDOWS;

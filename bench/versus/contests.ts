@@ -1,4 +1,4 @@
-import { aggregate, AGGREGATE_SCRIPT } from './aggregate.js';
+import { aggregate, aggregateScript } from './aggregate.js';
 import type { Contest } from './dataset.js';
 import { nexmark, scriptOf, type Query } from './nexmark.js';
 
@@ -27,7 +27,7 @@ const aggregates = SIZES.flatMap(({ suffix, keys, records }) =>
   (['json', 'avro'] as const).flatMap((format) =>
     (['none', 'lz4'] as const).map((compression): Contest => ({
       name: [format, ...(compression === 'none' ? [] : [compression]), suffix].join('-'),
-      script: AGGREGATE_SCRIPT,
+      script: aggregateScript(format),
       tables: ['bid'],
       format,
       compression,

@@ -62,6 +62,7 @@ export function flink(setting: Setting, jars: string): Engine & { close(): Promi
     ...FLINK_JVM_OPTIONS,
     `-Xmx${FLINK_HEAP}`,
     '-XX:+UseParallelGC',
+    '-XX:+UseTransparentHugePages',
     `-Djava.io.tmpdir=${folder}`,
   ];
   const args = [cores.length, commitIntervalMs, folder].map(String);

@@ -115,13 +115,23 @@ function countLoss(losses: Map<string, number>, { kernel, at }: KernelPlace): vo
   );
 }
 
+/** With huge pages, a lane's large buffers cost a quarter as much to touch first. The user's own tunables win. */
+export function laneEnvironment(own: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const tunables = ['glibc.malloc.hugetlb=1', own.GLIBC_TUNABLES].filter(Boolean);
+  return { ...own, GLIBC_TUNABLES: tunables.join(':') };
+}
+
 function runProcess(
   { entry, requests, stop, listener, logger }: Supervision,
   lane: number,
   startLine: StartLine,
 ): Promise<{ failure?: LaneFailure; ending: string }> {
   // The request goes over the channel, not the command line, since it may hold passwords.
-  const child = fork(entry, { stdio: ['ignore', 'inherit', 'inherit', 'ipc'], serialization: 'advanced' });
+  const child = fork(entry, {
+    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    serialization: 'advanced',
+    env: laneEnvironment(process.env),
+  });
   // A process that is gone before a message arrives is reported by its exit.
   const send = (message: object): void => void child.send(message, () => undefined);
   let failure: LaneFailure | undefined;
