@@ -8,7 +8,7 @@ import { race, type Lap } from './race.js';
 import type { Shares } from './results.js';
 import type { Setting } from './setting.js';
 
-const LEAST_SHARE = 0.004;
+const LEAST_SHARE = 0.0005;
 const LANE_FILE = '/runtime/lane/shift.js';
 
 /** Of ours, the file; of others' code and native code, also the nearest of our files that called it. */
@@ -44,7 +44,7 @@ export function sharesOf(
     });
   }
   const largest = [...shares].filter(([, share]) => share >= LEAST_SHARE).sort(([, a], [, b]) => b - a);
-  return Object.fromEntries(largest.map(([name, share]) => [name, Number(share.toFixed(3))]));
+  return Object.fromEntries(largest.map(([name, share]) => [name, Number(share.toFixed(4))]));
 }
 
 /** One more checked run, under V8's profiler. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { START_MS } from '../../bench/bid-writers.js';
 import { PARTITIONS, type ResultRow, Workload } from '../../bench/workload.js';
 import { valueAt } from '../../src/data/records.js';
 
@@ -30,4 +31,32 @@ test("the benchmark's check takes the true aggregate of its records, and no othe
   expect(check([first, first, ...rest])).toThrow('twice');
   expect(check([{ ...first, top: first.top + 1 }, ...rest])).toThrow(`a top of ${first.top}`);
   expect(check([{ ...first, auction: 1 }, ...rest])).toThrow('no such row');
+});
+
+const bidsIn = (workload, partition, start = 0, end = workload.records) => {
+  const values = workload.generate(partition, start, end);
+  return Array.from({ length: values.count }, (_, index) =>
+    JSON.parse(Buffer.from(valueAt(values, index)!).toString()),
+  );
+};
+const partitions = Array.from({ length: PARTITIONS }, (_, partition) => partition);
+
+test('a record is the same whichever part of the workload is made', () => {
+  expect(bidsIn(new Workload(800), 3, 400, 480)).toEqual(bidsIn(new Workload(800), 3).slice(50, 60));
+});
+
+test('a workload that covers its keys has every one', () => {
+  const workload = new Workload(1000, { keys: 1000, coversKeys: true });
+  const keys = partitions.flatMap((partition) => bidsIn(workload, partition).map(({ auction }) => auction));
+  expect(new Set(keys).size).toBe(1000);
+});
+
+test('a window closes with the record that takes the last partition four seconds past its end', () => {
+  const workload = new Workload(8000);
+  const firsts = partitions.map(
+    (partition) =>
+      partition + PARTITIONS * bidsIn(workload, partition).findIndex(({ ts }) => ts >= START_MS + 34_000),
+  );
+  expect(workload.recordThatCloses(2)).toBe(Math.max(...firsts));
+  expect(workload.recordThatCloses(workload.windows - 1)).toBeUndefined();
 });

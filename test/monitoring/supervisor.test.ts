@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { superviseLanes } from '../../src/runtime/supervisor.js';
+import { laneEnvironment, superviseLanes } from '../../src/runtime/supervisor.js';
 
 it("neither a job's own messages nor a fault in monitoring stop a pod", async () => {
   const stop = new AbortController();
@@ -33,4 +33,11 @@ it('no lane is told to start before all are ready', async () => {
     listener: { started: vi.fn(), crashed: vi.fn(), reported },
   });
   expect(reports).toEqual(['ready', 'ready', 'started', 'started']);
+});
+
+it("a lane asks for huge pages, ahead of the user's tunables so that those win", () => {
+  expect(laneEnvironment({ A: 'b' })).toEqual({ A: 'b', GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' });
+  expect(laneEnvironment({ GLIBC_TUNABLES: 'glibc.malloc.hugetlb=0' }).GLIBC_TUNABLES).toBe(
+    'glibc.malloc.hugetlb=1:glibc.malloc.hugetlb=0',
+  );
 });
