@@ -2,11 +2,15 @@ import { scoped } from '../../compute/scope.js';
 import { isInHeap } from '../../data/layout.js';
 import { GpuBatch } from '../batch.js';
 import type { GpuContext } from '../context.js';
-import { kernelsOf } from './kernels.js';
+import { stepsOf } from './kernels.js';
 import { moveRows } from './move-rows.js';
 import { exclusiveScan } from './scan.js';
 
-const KERNELS = kernelsOf(['pack-heap.wgsl', 'search.wgsl'], ['listLengths', 'copyBytes', 'repoint']);
+const { listLengths, copyBytes, repoint } = stepsOf(
+  ['pack-heap.wgsl', 'search.wgsl'],
+  ['listLengths', 'copyBytes', 'repoint'],
+);
+const PADDING = [0, 0, 0];
 
 /** A tight copy of the batches' rows and bytes, also of one batch. One round trip if they have a heap. */
 export function concat(context: GpuContext, batches: readonly GpuBatch[]): Promise<GpuBatch> {
@@ -37,11 +41,12 @@ export function concat(context: GpuContext, batches: readonly GpuBatch[]): Promi
       viewPlanes.length,
       startByte,
       endByte,
+      ...PADDING,
       ...planeParams,
     ];
     const { words } = joined;
     const lengths = own(context.allocate(4 * views));
-    context.dispatch(KERNELS.listLengths, [words, emptyBuffer, emptyBuffer, lengths], params(), views);
+    listLengths(context, [words, emptyBuffer, emptyBuffer, lengths], params(), views);
     const offsets = own(exclusiveScan(context, lengths, views));
     const firstBytes = await context.read(
       firstRows.map((row) => ({ buffer: offsets, firstWord: row * viewPlanes.length, words: 1 })),
@@ -50,9 +55,9 @@ export function concat(context: GpuContext, batches: readonly GpuBatch[]): Promi
     oldHeaps.forEach((oldHeap, index) => {
       const [start, end] = firstBytes.subarray(index, index + 2);
       const threads = Math.ceil(end / 4) - Math.floor(start / 4);
-      context.dispatch(KERNELS.copyBytes, [words, offsets, oldHeap, heap], params(start, end), threads);
+      copyBytes(context, [words, offsets, oldHeap, heap], params(start, end), threads);
     });
-    context.dispatch(KERNELS.repoint, [words, offsets, emptyBuffer, heap], params(), views);
+    repoint(context, [words, offsets, emptyBuffer, heap], params(), views);
     return new GpuBatch(context, types, rows, { words, stride: rows, firstRow: 0, heap });
   });
 }

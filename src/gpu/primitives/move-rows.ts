@@ -1,23 +1,23 @@
 import { GpuBatch } from '../batch.js';
 import type { DeviceBuffer } from '../buffer-pool.js';
 import type { GpuContext } from '../context.js';
-import { kernelsOf } from './kernels.js';
+import { stepsOf } from './kernels.js';
 import { exclusiveScan } from './scan.js';
 import { scopedSync } from './scoped-sync.js';
 
-const KERNELS = kernelsOf(['move-rows.wgsl'], ['copy', 'gather', 'compact']);
+const STEPS = stepsOf(['move-rows.wgsl'], ['copy', 'gather', 'compact']);
 
 /** Fills the target's first planes, which are the source's. */
 export function moveRows(
   context: GpuContext,
-  how: keyof typeof KERNELS,
+  how: keyof typeof STEPS,
   source: GpuBatch,
   guide: DeviceBuffer,
   target: GpuBatch,
 ): void {
   const threads = how === 'gather' ? target.rows : source.rows;
-  context.dispatch(
-    KERNELS[how],
+  STEPS[how](
+    context,
     [source.words, guide, target.words],
     [threads, source.layout.planes, source.stride, source.firstRow, target.stride, target.firstRow],
     threads,

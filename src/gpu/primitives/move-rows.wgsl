@@ -1,6 +1,10 @@
 // Copies whole rows from one batch's planes to another's.
 
+const COPY = 0u;
+const GATHER = 1u;
+
 struct Params {
+  step: u32,
   threads: u32,
   planes: u32,
   sourceStride: u32,
@@ -21,28 +25,34 @@ fn moveRow(sourceRow: u32, targetRow: u32) {
   }
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn copy(@builtin(global_invocation_id) id: vec3u) {
-  let row = threadIndex(id);
+fn copy(row: u32) {
   if (row < params.threads) {
     moveRow(row, row);
   }
 }
 
 // The guide has each target row's source row.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn gather(@builtin(global_invocation_id) id: vec3u) {
-  let row = threadIndex(id);
+fn gather(row: u32) {
   if (row < params.threads) {
     moveRow(guide[row], row);
   }
 }
 
 // The guide is the exclusive scan of the source rows' flags.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn compact(@builtin(global_invocation_id) id: vec3u) {
-  let row = threadIndex(id);
+fn compact(row: u32) {
   if (row < params.threads && guide[row + 1u] != guide[row]) {
     moveRow(row, guide[row]);
+  }
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let thread = threadIndex(id);
+  if (params.step == COPY) {
+    copy(thread);
+  } else if (params.step == GATHER) {
+    gather(thread);
+  } else {
+    compact(thread);
   }
 }

@@ -1,4 +1,7 @@
+const ASSIGN_PARTS = 0u;
+
 struct Params {
+  step: u32,
   rows: u32,
   parts: u32,
   firstValueWord: u32,
@@ -11,23 +14,29 @@ struct Params {
 
 // Writes each row's part. The guide has the parts' least values, with the sign bit flipped so that the first
 // is 0. Compiled with search.wgsl.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn assignParts(@builtin(global_invocation_id) id: vec3u) {
-  let row = threadIndex(id);
+fn assignParts(row: u32) {
   if (row < params.rows) {
     output[row] = findRange(&guide, params.parts, values[params.firstValueWord + row] ^ 0x80000000u);
   }
 }
 
 // Writes where each part that has rows ends. The values are the rows' parts, and the guide is their order.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn findEnds(@builtin(global_invocation_id) id: vec3u) {
-  let position = threadIndex(id);
+fn findEnds(position: u32) {
   if (position >= params.rows) {
     return;
   }
   let part = values[guide[position]];
   if (position + 1u == params.rows || values[guide[position + 1u]] != part) {
     output[part] = position + 1u;
+  }
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let thread = threadIndex(id);
+  if (params.step == ASSIGN_PARTS) {
+    assignParts(thread);
+  } else {
+    findEnds(thread);
   }
 }

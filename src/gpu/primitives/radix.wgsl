@@ -1,7 +1,10 @@
 // One stable pass of a radix sort over row numbers. A thread owns a run of consecutive positions, and one
 // counter per digit. Counters lie digit by digit, so their exclusive scan says where each thread's rows go.
 
+const COUNT_DIGITS = 0u;
+
 struct Params {
+  step: u32,
   rows: u32,
   threads: u32,
   rowsPerThread: u32,
@@ -28,9 +31,7 @@ fn counterOf(row: u32, thread: u32) -> u32 {
   return digit * params.threads + thread;
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn countDigits(@builtin(global_invocation_id) id: vec3u) {
-  let thread = threadIndex(id);
+fn countDigits(thread: u32) {
   if (thread >= params.threads) {
     return;
   }
@@ -43,14 +44,22 @@ fn countDigits(@builtin(global_invocation_id) id: vec3u) {
   }
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn placeRows(@builtin(global_invocation_id) id: vec3u) {
-  let thread = threadIndex(id);
+fn placeRows(thread: u32) {
   let end = min((thread + 1u) * params.rowsPerThread, params.rows);
   for (var position = thread * params.rowsPerThread; position < end; position++) {
     let row = rowAt(position);
     let counter = counterOf(row, thread);
     nextOrder[counters[counter]] = row;
     counters[counter]++;
+  }
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let thread = threadIndex(id);
+  if (params.step == COUNT_DIGITS) {
+    countDigits(thread);
+  } else {
+    placeRows(thread);
   }
 }

@@ -5,13 +5,13 @@ import type { GpuBatch } from '../batch.js';
 import type { DeviceBuffer } from '../buffer-pool.js';
 import type { GpuContext } from '../context.js';
 import { describeColumn } from './column.js';
-import { kernelsOf } from './kernels.js';
+import { kernelsOf, stepsOf } from './kernels.js';
 import { gather } from './move-rows.js';
 import { exclusiveScan } from './scan.js';
 import { scopedSync } from './scoped-sync.js';
 
-const { countDigits, placeRows } = kernelsOf(['radix.wgsl'], ['countDigits', 'placeRows']);
-const { assignParts, findEnds } = kernelsOf(['partition.wgsl', 'search.wgsl'], ['assignParts', 'findEnds']);
+const { countDigits, placeRows } = stepsOf(['radix.wgsl'], ['countDigits', 'placeRows']);
+const { assignParts, findEnds } = stepsOf(['partition.wgsl', 'search.wgsl'], ['assignParts', 'findEnds']);
 const { mergeRuns } = kernelsOf(['merge.wgsl', 'column.wgsl', 'compare.wgsl'], ['mergeRuns']);
 
 const RUNS_PER_MERGE = 4;
@@ -47,9 +47,9 @@ function radixOrder(
       const params = [rows, threads, rowsPerThread, digits, firstKeyWord, shift, flip, Number(pass === 0)];
       scopedSync((ownForPass) => {
         const counts = ownForPass(context.allocate(4 * digits * threads));
-        context.dispatch(countDigits, [keys, order, counts, nextOrder], params, threads);
+        countDigits(context, [keys, order, counts, nextOrder], params, threads);
         const positions = ownForPass(exclusiveScan(context, counts, digits * threads));
-        context.dispatch(placeRows, [keys, order, positions, nextOrder], params, threads);
+        placeRows(context, [keys, order, positions, nextOrder], params, threads);
       });
       [order, nextOrder] = [nextOrder, order];
     });
@@ -105,14 +105,14 @@ export function partition(
     const ends = own(context.allocateZeroed(4 * parts));
     const rowParts = own(context.allocate(4 * rows));
     const params = [rows, parts, batch.columnStart(column)];
-    context.dispatch(assignParts, [batch.words, leastValues, rowParts], params, rows);
+    assignParts(context, [batch.words, leastValues, rowParts], params, rows);
     const passes: Pass[] = [];
     for (let shift = 0; parts > 2 ** shift; shift += 8) {
       const digits = Math.min(DIGITS_PER_BYTE, Math.ceil(parts / 2 ** shift));
       passes.push({ firstKeyWord: 0, shift, digits, isSigned: false });
     }
     const order = own(radixOrder(context, rowParts, rows, passes));
-    context.dispatch(findEnds, [rowParts, order, ends], params, rows);
+    findEnds(context, [rowParts, order, ends], params, rows);
     const result = own(gather(context, batch, order, rows));
     let start = 0;
     const counts = Array.from(await context.read([{ buffer: ends, firstWord: 0, words: parts }]), (end) => {

@@ -1,6 +1,7 @@
 // Compiled with scan.wgsl. Counts the groups that begin before each row, and after the last row all of them.
 
 struct Params {
+  step: u32,
   count: u32,
   itemsPerThread: u32,
 }

@@ -2,6 +2,7 @@
 // beats any time, so each one starts afresh.
 
 struct Params {
+  step: u32,
   count: u32,
   itemsPerThread: u32,
   segments: u32,

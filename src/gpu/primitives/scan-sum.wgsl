@@ -1,6 +1,7 @@
 // Compiled with scan.wgsl. It scans one item more than there are values, to leave their total at the end.
 
 struct Params {
+  step: u32,
   count: u32,
   itemsPerThread: u32,
   firstWord: u32,

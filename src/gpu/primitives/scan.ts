@@ -1,16 +1,16 @@
 import type { DeviceBuffer } from '../buffer-pool.js';
 import type { GpuContext } from '../context.js';
-import { WORKGROUP_SIZE, type Kernel } from '../kernel.js';
-import { kernelsOf } from './kernels.js';
+import { WORKGROUP_SIZE } from '../kernel.js';
+import { stepsOf, type Step } from './kernels.js';
 
 const MIN_ITEMS_PER_THREAD = 8;
 const MAX_ITEM_BYTES = 16;
 
-type ScanKernels = Record<'totalBlocks' | 'scanBlocks', Kernel>;
+type ScanKernels = Record<'totalBlocks' | 'scanBlocks', Step>;
 
 /** scan.wgsl over the items that the files define. */
 export function scanKernels(...files: string[]): ScanKernels {
-  return kernelsOf([...files, 'scan.wgsl'], ['totalBlocks', 'scanBlocks']);
+  return stepsOf([...files, 'scan.wgsl'], ['totalBlocks', 'scanBlocks']);
 }
 
 /** `buffers` and `params` are those that follow scan.wgsl's own. */
@@ -26,8 +26,8 @@ export function dispatchScan(
   const blockTotals = context.allocate(MAX_ITEM_BYTES * WORKGROUP_SIZE);
   const allBuffers = [blockTotals, ...buffers];
   const allParams = [count, itemsPerThread, ...params];
-  if (threads > WORKGROUP_SIZE) context.dispatch(kernels.totalBlocks, allBuffers, allParams, threads);
-  context.dispatch(kernels.scanBlocks, allBuffers, allParams, threads);
+  if (threads > WORKGROUP_SIZE) kernels.totalBlocks(context, allBuffers, allParams, threads);
+  kernels.scanBlocks(context, allBuffers, allParams, threads);
   blockTotals.release();
 }
 

@@ -5,13 +5,15 @@
 //   fn combine(a: Item, b: Item) -> Item         associative and commutative
 //   fn loadItem(index: u32) -> Item
 //   fn storeItem(index: u32, before: Item, through: Item)
-//   params.count, params.itemsPerThread
+//   params.step, params.count, params.itemsPerThread
 
 @group(0) @binding(0) var<storage, read_write> blockTotals: array<Item>;
 
 var<workgroup> threadTotals: array<Item, WORKGROUP_SIZE>;
 var<workgroup> runTotals: array<Item, RUNS>;
+var<workgroup> earlierBlocks: Item;
 
+const TOTAL_BLOCKS = 0u;
 const RUNS = 16u;
 const RUN_LENGTH = WORKGROUP_SIZE / RUNS;
 
@@ -46,33 +48,36 @@ fn scanWorkgroup(local: u32, item: Item) -> Item {
   return before;
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn totalBlocks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
-  let total = threadTotal(id.x);
-  let before = scanWorkgroup(local, total);
-  if (local == WORKGROUP_SIZE - 1u) {
-    blockTotals[id.x / WORKGROUP_SIZE] = combine(before, total);
+fn totalOfBlocks(count: u32) -> Item {
+  var total = Item();
+  for (var block = 0u; block < count; block++) {
+    total = combine(total, blockTotals[block]);
   }
+  return total;
 }
 
-var<workgroup> earlierBlocks: Item;
-
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn scanBlocks(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
-  if (local == 0u) {
-    var total = Item();
-    for (var block = 0u; block < id.x / WORKGROUP_SIZE; block++) {
-      total = combine(total, blockTotals[block]);
-    }
-    earlierBlocks = total;
-  }
-  let earlierThreads = scanWorkgroup(local, threadTotal(id.x));
-  var before = combine(earlierBlocks, earlierThreads);
-  let start = id.x * params.itemsPerThread;
+fn storeItems(thread: u32, earlier: Item) {
+  var before = earlier;
+  let start = thread * params.itemsPerThread;
   let end = min(start + params.itemsPerThread, params.count);
   for (var index = start; index < end; index++) {
     let through = combine(before, loadItem(index));
     storeItem(index, before, through);
     before = through;
+  }
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
+  let block = id.x / WORKGROUP_SIZE;
+  if (params.step != TOTAL_BLOCKS && local == 0u) {
+    earlierBlocks = totalOfBlocks(block);
+  }
+  let total = threadTotal(id.x);
+  let earlierThreads = scanWorkgroup(local, total);
+  if (params.step != TOTAL_BLOCKS) {
+    storeItems(id.x, combine(earlierBlocks, earlierThreads));
+  } else if (local == WORKGROUP_SIZE - 1u) {
+    blockTotals[block] = combine(earlierThreads, total);
   }
 }
