@@ -1,3 +1,4 @@
+import { allOrFirstFault } from '../data/attempts.js';
 import type { CheckpointStore } from '../ports/checkpoint-store.js';
 import type { Clock } from '../ports/clock.js';
 import type { Metrics } from '../ports/metrics.js';
@@ -79,10 +80,7 @@ export class CheckpointWriter {
       .map(({ name }, index) => ({ name, run: runs[index] }))
       .filter(({ name }) => !held.has(name));
     for (const group of groupsWithin(lacking, MAX_BYTES_UNDER_WAY, ({ run }) => run.bytes)) {
-      const puts = group.map(async ({ name, run }) => this.put(name, await run.encode()));
-      // A failure must leave no read under way, as the runs are then released.
-      await Promise.allSettled(puts);
-      await Promise.all(puts);
+      await allOrFirstFault(group.map(async ({ name, run }) => this.put(name, await run.encode())));
     }
     for (const run of runs) run.dropOriginal();
     await this.put(id, sealJson('manifest', manifest));

@@ -14,3 +14,17 @@ test('a lane that cannot keep up still fires each of its tasks in turn', async (
   device.delayMs = 0;
   await world.finish();
 });
+
+test("a lane's tasks wait for the device together when they fire", async () => {
+  const world = new Scenario({ pair: JOBS.tumbling });
+  const { device } = world.startLane();
+  const aggregate = device.aggregate.bind(device);
+  let [waiting, most] = [0, 0];
+  device.aggregate = (batch, reducers) => {
+    most = Math.max(most, ++waiting);
+    return aggregate(batch, reducers).finally(() => waiting--);
+  };
+  await world.flow(5000);
+  expect(most).toBeGreaterThan(1);
+  await world.finish();
+});

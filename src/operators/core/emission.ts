@@ -33,6 +33,18 @@ export class Emission {
     this.toSkip = place.skip;
   }
 
+  /** Computes what the next piece is cut from, which `next` would otherwise. */
+  async fill(): Promise<void> {
+    while (this.held.length < 2) {
+      const next = await this.frames.next();
+      if (next.done) return;
+      const { batch, rows } = next.value;
+      const skipped = Math.min(this.toSkip, rows);
+      this.toSkip -= skipped;
+      if (skipped < rows) this.held.push({ batch: this.backend.slice(batch, skipped, rows), start: 0 });
+    }
+  }
+
   /** The place is at `endHash` with the last piece. */
   async next(maxRows: number): Promise<{ readonly batch: Batch | undefined; readonly place: Place }> {
     await this.fill();
@@ -63,17 +75,6 @@ export class Emission {
     head.start = end;
     if (end === head.batch.rows) this.held.shift()?.batch.release();
     return piece;
-  }
-
-  private async fill(): Promise<void> {
-    while (this.held.length < 2) {
-      const next = await this.frames.next();
-      if (next.done) return;
-      const { batch, rows } = next.value;
-      const skipped = Math.min(this.toSkip, rows);
-      this.toSkip -= skipped;
-      if (skipped < rows) this.held.push({ batch: this.backend.slice(batch, skipped, rows), start: 0 });
-    }
   }
 
   private async hashesOf(held: Held): Promise<Uint32Array> {

@@ -70,7 +70,7 @@ export class KeyedOperator {
   private current: Cursor;
   private readonly origin: number;
   private hasAllDoneRows = false;
-  private emission: Emission | undefined;
+  private begun: { readonly emission: Emission; readonly target: Mark } | undefined;
   private memos: { readonly input: number; readonly table: Table }[] = [];
 
   constructor(
@@ -135,12 +135,21 @@ export class KeyedOperator {
     return this.current.round !== undefined || this.targetOf(progress).at > this.current.done.at;
   }
 
+  /** Whether `prepare` would do anything. */
+  get canPrepare(): boolean {
+    return !this.begun && this.plan.firesConcurrently === true;
+  }
+
+  /** Does the next `fire`'s work ahead, and moves no cursor. It only reads state, so operators may do it at once. */
+  async prepare(progress: Progress): Promise<void> {
+    await this.begin(progress).emission.fill();
+  }
+
   /** Does a bounded piece of what is due, and moves the cursor past it. */
   async fire(progress: Progress): Promise<Batch | undefined> {
     const { range, rowsPerFiring } = this.start;
-    const { done, round = { target: this.targetOf(progress), hash: range.from, skip: 0 } } = this.current;
-    const { target } = round;
-    const emission = (this.emission ??= this.beginEmission(round, target.at));
+    const { done } = this.current;
+    const { emission, target } = this.begin(progress);
     const { batch, place } = await emission.next(rowsPerFiring);
     this.current = place.hash === range.to ? { done: target } : { done, round: { target, ...place } };
     return scoped(async (own) => {
@@ -166,8 +175,8 @@ export class KeyedOperator {
   }
 
   async release(): Promise<void> {
-    await this.emission?.close();
-    this.emission = undefined;
+    await this.begun?.emission.close();
+    this.begun = undefined;
     for (const table of this.tables) await table.release();
   }
 
@@ -185,6 +194,12 @@ export class KeyedOperator {
     const at = clock === 'event' ? Math.min(...watermarksMs) : position;
     const watermarkMs = clock === 'event' ? at - holdBackMs : watermarksMs[0];
     return { at, watermarkMs: Math.max(watermarkMs, done.watermarkMs), clockMs };
+  }
+
+  private begin(progress: Progress): NonNullable<KeyedOperator['begun']> {
+    const { round = { target: this.targetOf(progress), hash: this.start.range.from, skip: 0 } } =
+      this.current;
+    return (this.begun ??= { emission: this.beginEmission(round, round.target.at), target: round.target });
   }
 
   /** Takes the keys from the place up to where some table's shard, or a floor, ends. */
@@ -228,8 +243,8 @@ export class KeyedOperator {
   }
 
   private async endEmission(): Promise<void> {
-    await this.emission?.close();
-    this.emission = undefined;
+    await this.begun?.emission.close();
+    this.begun = undefined;
     const { chunkBytes } = this.start.memory;
     for (const { input, table } of this.memos.splice(0)) {
       // A shard can split only while its runs fit one buffer together.

@@ -63,6 +63,7 @@ export class WindowAggregation implements OperatorDefinition {
       tables: [this.table()],
       firedColumns: groups.firedColumns(bounds),
       emitBy: END,
+      firesConcurrently: true,
       fire: (firing) => this.fire(firing),
       results: () => groups.windowResults(bounds, ([first]) => (regular ? startOf(regular, first) : first)),
     };

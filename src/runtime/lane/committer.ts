@@ -1,3 +1,4 @@
+import { allOrFirstFault } from '../../data/attempts.js';
 import type { Generation, Producer, Write } from '../../ports/log.js';
 import { nameOfStage, stagesFedBy, stagesOf } from '../../topology/plan.js';
 import { isPassing, persist } from '../cluster/services.js';
@@ -110,10 +111,4 @@ export class Committer {
         .map((partition) => ({ ...partition, records }));
     });
   }
-}
-
-/** Unlike `Promise.all`, leaves nothing running when it rejects. */
-async function allOrFirstFault<T>(attempts: readonly Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(attempts);
-  return Promise.all(attempts);
 }

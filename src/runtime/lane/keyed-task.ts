@@ -1,3 +1,4 @@
+import { allOrFirstFault } from '../../data/attempts.js';
 import { GStreamError } from '../../data/errors.js';
 import { valueAt } from '../../data/records.js';
 import type { Arrival } from '../../operators/core/arrivals.js';
@@ -13,6 +14,7 @@ import type {
 import { decodeBlock } from '../../state/block.js';
 import { CheckpointWriter } from '../../state/checkpoint-writer.js';
 import { isKind } from '../../state/envelope.js';
+import { groupsWithin } from '../../state/groups-within.js';
 import { ALL_HASHES, divideRange } from '../../state/hash-range.js';
 import { sequenceOf } from '../../state/manifest.js';
 import { totalBytes } from '../../state/run.js';
@@ -140,6 +142,17 @@ export class KeyedTask implements Task {
     }
     await this.operator.process(arrivals, { isReplay });
     this.progress = { watermarksMs: this.watermarks.leastMs, position, clockMs };
+  }
+
+  /**
+   * Prepares the first task's firing together with those of the next, whose waits for the device so overlap.
+   * Their state fits a chunk, so together they need no more memory than one large task.
+   */
+  static async prepareFirings(due: readonly KeyedTask[]): Promise<void> {
+    if (!due[0].operator.canPrepare) return;
+    const ready = due.filter(({ operator }) => operator.canPrepare);
+    const [tasks] = groupsWithin(ready, due[0].context.engine.memory.chunkBytes, (task) => task.stateBytes);
+    await allOrFirstFault(tasks.map(({ operator, progress }) => operator.prepare(progress)));
   }
 
   fire(dataflow: Dataflow): Promise<void> {

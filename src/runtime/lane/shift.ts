@@ -235,10 +235,11 @@ export class Shift {
     const lastTurnOf = (task: KeyedTask): number => this.lastTurns.get(task) ?? 0;
     for (let due = this.firable; due.length > 0; due = this.firable) {
       // The longest waiting first, or tasks that are due again in every round would starve the rest.
-      for (const task of due.sort((a, b) => lastTurnOf(a) - lastTurnOf(b))) {
+      for (const [at, task] of due.sort((a, b) => lastTurnOf(a) - lastTurnOf(b)).entries()) {
         if (this.isOutboxFull || this.nowMs > untilMs) return;
         this.lastTurns.set(task, ++this.turns);
         this.begin('fire', task.stage);
+        await KeyedTask.prepareFirings(due.slice(at));
         const bytesBefore = dataflow.outbox.bytes;
         await placingKernelLoss([task], task.fire(dataflow));
         // A later stage waits for the watermark even if no row came of it.
