@@ -12,6 +12,7 @@ import type {
 import type { Logger } from '../../ports/logger.js';
 import { parseAddress, withoutCredentials, type Address } from '../address.js';
 import { Admin } from './admin.js';
+import { BatchSender } from './batch-sender.js';
 import { Cluster } from './cluster.js';
 import type { Compression } from './compression/names.js';
 import { Fetcher } from './fetcher.js';
@@ -61,6 +62,7 @@ function parseBroker(text: string): Address {
 class KafkaLog extends Admin implements AdminLog {
   private readonly appendLimits = new Map<string, number>();
   private readonly fetcher = new Fetcher(this.cluster, this.leaders);
+  private readonly sender = new BatchSender(this.cluster, this.leaders);
 
   constructor(
     cluster: Cluster,
@@ -90,6 +92,7 @@ class KafkaLog extends Admin implements AdminLog {
       cluster: this.cluster,
       leaders: this.leaders,
       admin: this,
+      sender: this.sender,
       compressionOf: this.compressionOf,
     };
     return openProducer(services, transactionalId, transactionTimeoutMs);

@@ -1,5 +1,6 @@
 import type { CommittedOffset, Generation, Producer, TopicPartition, Write } from '../../ports/log.js';
 import type { Admin } from './admin.js';
+import type { BatchSender } from './batch-sender.js';
 import { accept, type Cluster } from './cluster.js';
 import type { Compression } from './compression/names.js';
 import { brokerError, throwWorst, Unanswered, unavailable } from './faults.js';
@@ -12,22 +13,18 @@ import {
   commitOffsetsRequest,
   commitRequest,
   initProducerIdRequest,
-  produceRequest,
   type PartitionBatch,
   type Transactor,
 } from './protocol/transactions.js';
 import { partitionName, type PartitionAnswer, type Request } from './protocol/wire.js';
-import { batchMemory } from './records/batch-memory.js';
 import { compressBatch } from './records/compressed-batches.js';
 import { recordCount, writeBatches } from './records/write-batches.js';
-
-/** With one more batch, still well under a broker's default limit of 100 MiB for a request. */
-const MAX_ROUND_BYTES = 32 << 20;
 
 interface Services {
   readonly cluster: Cluster;
   readonly leaders: Leaders;
   readonly admin: Admin;
+  readonly sender: BatchSender;
   readonly compressionOf: (topic: string) => Compression;
 }
 
@@ -75,7 +72,7 @@ class KafkaProducer implements Producer {
         Promise.all(batches.map((queue) => this.compress(queue))),
         this.enlistPartitions(partitions),
       ]);
-      await this.produce(queues);
+      await this.services.sender.send(this.transactor.transactionalId, queues);
     }));
   }
 
@@ -211,17 +208,6 @@ class KafkaProducer implements Producer {
   private enlist(attempt: () => Promise<unknown>): Promise<unknown> {
     return (this.enlistments = this.enlistments.then(() => this.services.cluster.retry(attempt)));
   }
-
-  /** One batch per partition and round. A repeated batch keeps its sequence, so the broker stores it once. */
-  private async produce(queues: readonly PartitionBatch[][]): Promise<void> {
-    for (let round = takeRound(queues); round.length > 0; round = takeRound(queues)) {
-      await this.services.leaders.ask(round, {
-        request: (led) => produceRequest(this.transactor.transactionalId, led),
-        expected: [Code.DUPLICATE_SEQUENCE_NUMBER],
-      });
-      for (const { batch } of round) batchMemory.give(batch);
-    }
-  }
 }
 
 function groupWrites(writes: readonly Write[]): PartitionWrites[] {
@@ -232,16 +218,4 @@ function groupWrites(writes: readonly Write[]): PartitionWrites[] {
     byPartition.set(partitionName(write), grouped);
   }
   return [...byPartition.values()];
-}
-
-function takeRound(queues: readonly PartitionBatch[][]): PartitionBatch[] {
-  const round: PartitionBatch[] = [];
-  let roundBytes = 0;
-  for (const queue of queues) {
-    const next = roundBytes < MAX_ROUND_BYTES ? queue.shift() : undefined;
-    if (!next) continue;
-    round.push(next);
-    roundBytes += next.batch.length;
-  }
-  return round;
 }

@@ -9,6 +9,10 @@ import { fetchOnce, memberOf, newTopic, packed, spaced, useLog, writerTo } from 
 let log: Log;
 useLog((opened) => (log = opened));
 
+const pass = (): void => undefined;
+/** The error code of a Produce's last partition comes before its three offsets and the throttle time. */
+const notLeader = (response: Buffer): number => response.writeInt16BE(6, response.length - 30);
+
 async function joinedGroup(partitions = 1) {
   const at = await newTopic(log, partitions);
   const member = memberOf(log, uniqueName('group'), [at]);
@@ -132,6 +136,30 @@ test('an unanswered Produce is repeated, and stored once', async () => {
   await abort();
   expect(proxy.countOf(Api.produce)).toBe(3);
   expect(await consumeLines(at.topic)).toEqual(['once', 'next']);
+});
+
+test.each([
+  { fault: 'no fault', tampers: [], mostRepeats: 0 },
+  { fault: 'a cut in their midst', tampers: [pass, pass, pass, () => CUT], mostRepeats: 4 },
+  { fault: 'a refusal in their midst', tampers: [pass, pass, pass, notLeader], mostRepeats: 1 },
+])('batches sent ahead of their answers are stored once and in order, with $fault', async (scenario) => {
+  const proxy = await connectThroughProxy();
+  const topic = await createTopic('ahead', 2);
+  const { producer } = await writerTo(proxy.log, { topic, partition: 0 });
+  // Two values are too many for a batch.
+  const values = Array.from({ length: 7 }, (_, index) => String(index).padEnd(600_000, '.'));
+  proxy.tamper(Api.produce, ...scenario.tampers);
+  await producer.send([0, 1].map((partition) => ({ topic, partition, records: packed(...values) })));
+  await producer.commit();
+  const repeats = proxy.countOf(Api.produce) - 2 * values.length;
+  expect(repeats).toBeGreaterThanOrEqual(Math.min(1, scenario.mostRepeats));
+  expect(repeats).toBeLessThanOrEqual(scenario.mostRepeats);
+  for (const partition of ['0', '1']) {
+    await eventually(async () => {
+      const lines = await consumeLines(topic, { args: ['-p', partition] });
+      expect(lines.map((line) => line[0]).join('')).toBe('0123456');
+    });
+  }
 });
 
 test.each([

@@ -17,10 +17,16 @@ export class ConnectionPool {
     private readonly client: Client,
     private readonly closed: AbortSignal,
     private readonly allocate: Allocate = (size) => Buffer.allocUnsafe(size),
+    private readonly maxPerBroker = MAX_CONNECTIONS_PER_BROKER,
   ) {
     closed.addEventListener('abort', () => {
       for (const connection of [...this.byBroker.values()].flat()) connection.close();
     });
+  }
+
+  /** With one socket to a broker, so that requests that overlap are served in the order of the calls. */
+  static inOrder(client: Client, closed: AbortSignal): ConnectionPool {
+    return new ConnectionPool(client, closed, undefined, 1);
   }
 
   async reach(address: Address): Promise<void> {
@@ -48,7 +54,7 @@ export class ConnectionPool {
     const connections = known.filter(({ isClosed }) => !isClosed);
     this.byBroker.set(name, connections);
     const fresh = connections.filter(({ isFresh }) => isFresh);
-    if (fresh.length >= MAX_CONNECTIONS_PER_BROKER || fresh.some(({ load }) => load === 0))
+    if (fresh.length >= this.maxPerBroker || fresh.some(({ load }) => load === 0))
       return fresh.reduce((best, other) => (other.load < best.load ? other : best));
     const added = new Connection(address, this.client, this.allocate);
     connections.push(added);
