@@ -3,6 +3,7 @@ import type { Arrival } from '../operators/core/arrivals.js';
 import type { OperatorPlan } from '../operators/core/definition.js';
 import { KeyedOperator, type OperatorStart, type Progress } from '../operators/core/keyed-operator.js';
 import type { Clock } from '../ports/clock.js';
+import type { FetchedRecords } from '../ports/log.js';
 import { ALL_HASHES } from '../state/hash-range.js';
 import { sendersOf, type KeyedStage, type SourceStage, type Stage } from '../topology/plan.js';
 import { Dataflow, type Engine } from './dataflow/dataflow.js';
@@ -18,6 +19,8 @@ interface LocalTask {
 
 export interface BoundedServices {
   readonly clock: Pick<Clock, 'nowMs'>;
+  /** How many parts a shuffle's rows are cut into by key; one unless given. The one task takes them all. */
+  readonly blocksPerShuffle?: number;
   deliver(outputs: readonly Output[]): Promise<void>;
   createOperator?(plan: OperatorPlan, start: OperatorStart): KeyedOperator;
 }
@@ -40,7 +43,7 @@ export class BoundedRun {
   ) {
     const { plan, memory, sizes } = engine;
     this.dataflow = new Dataflow(engine, {
-      partitions: 1,
+      partitions: services.blocksPerShuffle ?? 1,
       send: (to, input, { table }) => this.tasks.get(to)?.inbox.push({ input, table, ...this.tick() }),
     });
     this.ingests = new Map(plan.sources.map((source) => [source, new Ingest(engine, source, this.dataflow)]));
@@ -58,6 +61,11 @@ export class BoundedRun {
   /** Registers the sinks' schemas. It can be tried again. */
   open(): Promise<void> {
     return this.dataflow.open();
+  }
+
+  /** Fetches the schemas of records from Kafka, before they are processed. */
+  prepare(source: SourceStage, records: FetchedRecords): Promise<void> {
+    return (this.ingests.get(source) as Ingest).prepare(records);
   }
 
   async process(source: SourceStage, chunks: readonly SourceChunk[]): Promise<void> {

@@ -4,6 +4,7 @@ import { JobTopic } from '../cluster/job-topic.js';
 import { isPassing, persist } from '../cluster/services.js';
 import { Lane } from './lane.js';
 import { noticingFaults } from './noticing-faults.js';
+import { rehearse } from './rehearsal.js';
 import type { LaneContext } from './task.js';
 
 /** Runs one lane of a job that `prepareJob` has set up, until `stop`. */
@@ -35,5 +36,7 @@ export async function runLane(
       `The job ${name} was reset as this process started. Start it again.`,
     );
   incarnation.checkCompatible(shapeOf(engine.plan));
-  await new Lane({ ...context, incarnation, jobTopic }, transactionalId, stop).run();
+  const laneContext = { ...context, incarnation, jobTopic };
+  await rehearse(laneContext);
+  await new Lane(laneContext, transactionalId, stop).run();
 }

@@ -1,0 +1,87 @@
+import { GStreamError, type ErrorCode } from '../../data/errors.js';
+import { sliceValues } from '../../data/records.js';
+import { KeyedOperator, type Progress } from '../../operators/core/keyed-operator.js';
+import type { Fetch, FetchedPartition } from '../../ports/log.js';
+import { consumersOf, needsAdapter, stagesOf, type Plan, type SourceStage } from '../../topology/plan.js';
+import { BoundedRun } from '../bounded-run.js';
+import { Roster, type Member } from '../cluster/roster.js';
+import type { SourceChunk } from '../dataflow/origins.js';
+import { SourceTask } from './source-task.js';
+import type { LaneContext } from './task.js';
+
+const PARTITIONS_PER_SOURCE = 8;
+const RECORDS_PER_PARTITION = 64;
+const SAMPLE_FETCH = { maxWaitMs: 0, minBytes: 1, maxBytesPerPartition: 2 ** 16 };
+const MAX_FIRINGS = 2;
+const DEVICE_FAULTS: readonly ErrorCode[] = ['DEVICE_LOST', 'GPU_FAILED'];
+
+/** A few rows can have very many results. */
+class BriefOperator extends KeyedOperator {
+  private firings = 0;
+
+  override isBehind(progress: Progress): boolean {
+    return super.isBehind(progress) && this.firings++ < MAX_FIRINGS;
+  }
+}
+
+/**
+ * Takes a few of the latest records through the whole job and throws the results away, so that its kernels are
+ * compiled before the lane has tasks to keep waiting. It stores, sends and counts nothing.
+ */
+export async function rehearse(context: LaneContext): Promise<void> {
+  const { engine, services, incarnation } = context;
+  if (engine.memory.backend.kind !== 'gpu' || runsUsersCode(engine.plan)) return;
+  const run = new BoundedRun(
+    { ...engine, plan: { ...engine.plan, badRecords: { kind: 'skip' } }, metrics: { add: () => undefined } },
+    {
+      clock: services.clock,
+      blocksPerShuffle: incarnation.record.shufflePartitions,
+      deliver: () => Promise.resolve(),
+      createOperator: (plan, start) => new BriefOperator(plan, start),
+    },
+  );
+  try {
+    await run.open();
+    for (const source of engine.plan.sources) await feed(context, run, source);
+    for (const source of engine.plan.sources) await run.end(source);
+  } catch (error) {
+    if (!(error instanceof GStreamError) || DEVICE_FAULTS.includes(error.code)) throw error;
+    // If it concerns the job, the work itself will meet it and report it.
+    services.logger.debug({ code: error.code }, 'The rest of the kernels will be compiled when first used.');
+  } finally {
+    await run.release();
+  }
+}
+
+/** That may have effects, or hang the device where no record could be named. */
+function runsUsersCode(plan: Plan): boolean {
+  const hasHostStep = consumersOf(stagesOf(plan), 'host').length > 0;
+  return hasHostStep || needsAdapter(plan) || plan.keyed.some(({ operator }) => operator.isOnHost);
+}
+
+async function feed(context: LaneContext, run: BoundedRun, source: SourceStage): Promise<void> {
+  const roster = Roster.of(context, source);
+  const chunkOf = (fetched: FetchedPartition): SourceChunk => {
+    const task = new SourceTask(context, source, roster, roster.find(fetched) as Member, undefined);
+    const count = Math.min(fetched.records.count, RECORDS_PER_PARTITION);
+    return { ...task.accept(fetched, 0), values: sliceValues(fetched.records, 0, count), keys: undefined };
+  };
+  const fetch = await fetchLatest(context, roster.members.slice(0, PARTITIONS_PER_SOURCE));
+  try {
+    for (const fetched of fetch.partitions) {
+      await run.prepare(source, fetched.records);
+      await run.process(source, [chunkOf(fetched)]);
+    }
+  } finally {
+    fetch.release();
+  }
+}
+
+async function fetchLatest({ services: { log } }: LaneContext, members: readonly Member[]): Promise<Fetch> {
+  const ranges = await log.offsetRanges(members);
+  const positions = members.map(({ topic, partition }, index) => {
+    const { start, stable } = ranges[index];
+    return { topic, partition, offset: Math.max(start, stable - RECORDS_PER_PARTITION) };
+  });
+  return log.fetch(positions, SAMPLE_FETCH);
+}
