@@ -36,7 +36,8 @@ test('a lane compiles its kernels before it joins, and leaves no trace of the re
   world.feed(20);
   world.append(0, 'broken');
   const { lane, kernels } = await startOnGpu(world);
-  for (const kernel of ['decoder', 'accumulate', 'partition', 'merge']) expect(kernels).toContain(kernel);
+  for (const kernel of ['decoder', 'accumulate', 'partition', 'merge', 'encoder'])
+    expect(kernels).toContain(kernel);
   expect(lane.engine.metrics.snapshot()).toEqual({});
   expect(lane.services.log.liveFetches).toBe(0);
   world.startLane();

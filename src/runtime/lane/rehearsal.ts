@@ -1,5 +1,9 @@
+import { scoped } from '../../compute/scope.js';
 import { GStreamError, type ErrorCode } from '../../data/errors.js';
+import { layoutOf } from '../../data/layout.js';
 import { sliceValues } from '../../data/records.js';
+import { GpuBackend } from '../../gpu/backend.js';
+import { asGpuBatch } from '../../gpu/batch.js';
 import { KeyedOperator, type Progress } from '../../operators/core/keyed-operator.js';
 import type { Fetch, FetchedPartition } from '../../ports/log.js';
 import { consumersOf, needsAdapter, stagesOf, type Plan, type SourceStage } from '../../topology/plan.js';
@@ -10,8 +14,9 @@ import { SourceTask } from './source-task.js';
 import type { LaneContext } from './task.js';
 
 const PARTITIONS_PER_SOURCE = 8;
-const RECORDS_PER_PARTITION = 64;
-const SAMPLE_FETCH = { maxWaitMs: 0, minBytes: 1, maxBytesPerPartition: 2 ** 16 };
+/** More than one workgroup scans, which takes a further kernel. */
+const RECORDS_PER_SOURCE = 4096;
+const SAMPLE_FETCH = { maxWaitMs: 0, minBytes: 1, maxBytesPerPartition: 2 ** 20 };
 const MAX_FIRINGS = 2;
 const DEVICE_FAULTS: readonly ErrorCode[] = ['DEVICE_LOST', 'GPU_FAILED'];
 
@@ -30,7 +35,8 @@ class BriefOperator extends KeyedOperator {
  */
 export async function rehearse(context: LaneContext): Promise<void> {
   const { engine, services, incarnation } = context;
-  if (engine.memory.backend.kind !== 'gpu' || runsUsersCode(engine.plan)) return;
+  const { backend } = engine.memory;
+  if (!(backend instanceof GpuBackend) || runsUsersCode(engine.plan)) return;
   const run = new BoundedRun(
     { ...engine, plan: { ...engine.plan, badRecords: { kind: 'skip' } }, metrics: { add: () => undefined } },
     {
@@ -44,6 +50,7 @@ export async function rehearse(context: LaneContext): Promise<void> {
     await run.open();
     for (const source of engine.plan.sources) await feed(context, run, source);
     for (const source of engine.plan.sources) await run.end(source);
+    await compileEncoders(backend, engine.plan);
   } catch (error) {
     if (!(error instanceof GStreamError) || DEVICE_FAULTS.includes(error.code)) throw error;
     // If it concerns the job, the work itself will meet it and report it.
@@ -61,27 +68,49 @@ function runsUsersCode(plan: Plan): boolean {
 
 async function feed(context: LaneContext, run: BoundedRun, source: SourceStage): Promise<void> {
   const roster = Roster.of(context, source);
+  const members = roster.members.slice(0, PARTITIONS_PER_SOURCE);
+  const share = Math.ceil(RECORDS_PER_SOURCE / members.length);
   const chunkOf = (fetched: FetchedPartition): SourceChunk => {
     const task = new SourceTask(context, source, roster, roster.find(fetched) as Member, undefined);
-    const count = Math.min(fetched.records.count, RECORDS_PER_PARTITION);
+    const count = Math.min(fetched.records.count, share);
     return { ...task.accept(fetched, 0), values: sliceValues(fetched.records, 0, count), keys: undefined };
   };
-  const fetch = await fetchLatest(context, roster.members.slice(0, PARTITIONS_PER_SOURCE));
+  const fetch = await fetchLatest(context, members, share);
   try {
-    for (const fetched of fetch.partitions) {
-      await run.prepare(source, fetched.records);
-      await run.process(source, [chunkOf(fetched)]);
-    }
+    for (const { records } of fetch.partitions) await run.prepare(source, records);
+    await run.process(source, fetch.partitions.map(chunkOf));
+    // A second batch, to be folded with the first.
+    await run.process(source, fetch.partitions.slice(0, 1).map(chunkOf));
   } finally {
     fetch.release();
   }
 }
 
-async function fetchLatest({ services: { log } }: LaneContext, members: readonly Member[]): Promise<Fetch> {
+async function fetchLatest(
+  { services: { log } }: LaneContext,
+  members: readonly Member[],
+  count: number,
+): Promise<Fetch> {
   const ranges = await log.offsetRanges(members);
   const positions = members.map(({ topic, partition }, index) => {
     const { start, stable } = ranges[index];
-    return { topic, partition, offset: Math.max(start, stable - RECORDS_PER_PARTITION) };
+    return { topic, partition, offset: Math.max(start, stable - count) };
   });
   return log.fetch(positions, SAMPLE_FETCH);
+}
+
+/** A sink leaves so few rows to the host, so its kernel is given a blank one. */
+async function compileEncoders(backend: GpuBackend, plan: Plan): Promise<void> {
+  const { context } = backend;
+  for (const { program, consumers } of consumersOf(stagesOf(plan), 'pipe')) {
+    const types = program.outputs.map(({ type }) => type);
+    const blank = { types, rows: 1, words: new Uint32Array(layoutOf(types).planes), heap: new Uint8Array() };
+    for (const { value, key } of consumers.filter((consumer) => consumer.kind === 'sink')) {
+      const encoder = key ? undefined : value.codec.encoder(value.rowType).onGpu;
+      await scoped(async (own) =>
+        encoder?.measure(context, asGpuBatch(own(backend.upload(blank))), own(context.allocate(4))),
+      );
+    }
+  }
+  await backend.verify();
 }
