@@ -55,6 +55,11 @@ export class Fetcher {
     this.arrival = this.pending.then(arrive, arrive);
   }
 
+  /** A request reaches an open socket through a chain of promises, which work begun at once would hold up. */
+  whenSent(): Promise<void> {
+    return new Promise((resolve) => process.nextTick(resolve));
+  }
+
   /** Never rejects. */
   async whenArrived(): Promise<void> {
     await this.arrival;

@@ -195,6 +195,7 @@ export class Shift {
     const hasBacklog = [...arrivals.values()].some(({ nextOffset, stable }) => nextOffset < stable);
     const isTrickle = !hadSourceBacklog && sources.some(({ chunk }) => chunk.values.count > 0);
     this.fetchAhead(hasBacklog ? 'urgent' : isTrickle ? 'patient' : 'prompt');
+    await this.fetcher.whenSent();
 
     for (const [stage, ingest] of ingests) {
       const own = sources.filter(({ task }) => task.stage === stage);
