@@ -116,7 +116,8 @@ async function compare(backend, job, input, options, reached) {
   const inspect = (memory) => {
     if (memory.bytesIn('disk') > 0) reached.add('state on disk');
     const isMerged = (run) => run.tier === 'device' && !run.hasOriginal;
-    if (options.budget.hostBytes > 100 && [...memory.runs].some(isMerged)) reached.add('merged state');
+    // A new run keeps its original, unless host memory is short.
+    if (options.budget.hostBytes !== 100 && [...memory.runs].some(isMerged)) reached.add('merged state');
   };
   const { rows, late, counters, restores } = await runGrouped(backend, job, partitions, {
     ...options,

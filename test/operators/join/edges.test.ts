@@ -110,10 +110,11 @@ describe('a join', () => {
 
   it("makes a hot key's pairs a frame at a time", async () => {
     let mostRows = 0;
-    const upload = cpu.upload.bind(cpu);
-    const watched = Object.create(cpu, {
-      upload: { value: (made) => ((mostRows = Math.max(mostRows, made.rows)), upload(made)) },
-    });
+    const evaluate = (batch, program, parameters) => {
+      mostRows = Math.max(mostRows, batch.rows);
+      return cpu.evaluate(batch, program, parameters);
+    };
+    const watched = Object.create(cpu, { evaluate: { value: evaluate } });
     const hot = [rows(200, (id) => row(id, 0))];
     const run = await runJob(
       watched,
