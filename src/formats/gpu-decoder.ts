@@ -8,6 +8,7 @@ import { GpuBatch } from '../gpu/batch.js';
 import type { DeviceBuffer } from '../gpu/buffer-pool.js';
 import type { Kernel } from '../gpu/kernel.js';
 import { compact } from '../gpu/primitives/move-rows.js';
+import { placeChunks } from './chunk-places.js';
 import type { Decoded, Decoder } from './format.js';
 import type { GpuProgram } from './gpu-program.js';
 import { countRecords, decodeOnHost, type RecordReader } from './host-decoder.js';
@@ -75,27 +76,28 @@ export class GpuDecoder implements Decoder {
     chunks: readonly PackedValues[],
     records: number,
   ): Promise<{ input: DeviceBuffer; params: number[] }> {
+    const { context } = this.backend;
     const filled = chunks.flatMap(withoutOversized).filter((chunk) => chunk.count > 0);
     const chunksAt = this.tables.length;
     const startsAt = chunksAt + 2 * filled.length;
     const lengthsAt = startsAt + records;
     const headWords = lengthsAt + records * (1 + this.program.scratchWords);
-    const bytes = filled.reduce((sum, chunk) => sum + spanBytes(chunk), 4 * headWords);
-    const input = await this.backend.context.uploadMapped(bytes, (mapped) => {
+    const { places, mappedBytes, totalBytes } = placeChunks(context, filled, 4 * headWords);
+    const fill = (mapped: Uint8Array): void => {
       const head = new Uint32Array(mapped.buffer, mapped.byteOffset, headWords);
       head.set(this.tables);
       let record = 0;
-      let offset = head.byteLength;
-      filled.forEach((chunk, index) => {
-        const { count, starts, lengths } = chunk;
+      filled.forEach(({ count, bytes, starts, lengths }, index) => {
+        const { offset, size, onDevice } = places[index];
         head.set([record, offset - starts[0]], chunksAt + 2 * index);
         head.set(starts.subarray(0, count), startsAt + record);
         head.set(new Uint32Array(lengths.buffer, lengths.byteOffset, count), lengthsAt + record);
-        mapped.set(chunk.bytes.subarray(starts[0], starts[0] + spanBytes(chunk)), offset);
+        if (!onDevice) mapped.set(bytes.subarray(starts[0], starts[0] + size), offset);
         record += count;
-        offset += spanBytes(chunk);
       });
-    });
+    };
+    const input = await context.uploadMapped(mappedBytes, fill, totalBytes - mappedBytes);
+    for (const { offset, onDevice } of places) if (onDevice) context.copy(onDevice, input, offset >>> 2);
     return { input, params: [filled.length, chunksAt, startsAt, lengthsAt, this.program.formatTablesAt] };
   }
 

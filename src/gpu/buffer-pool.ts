@@ -60,9 +60,12 @@ export class BufferPool {
     private readonly maxIdleBytes: number,
   ) {}
 
-  take(bytes: number): DeviceBuffer {
+  /** Passes over buffers that the submission numbered `unusedSince`, or a later one, touches. */
+  take(bytes: number, unusedSince = Infinity): DeviceBuffer {
     const capacityBytes = sizeClass(bytes);
-    const reused = this.idle.get(capacityBytes)?.pop();
+    const shelf = this.idle.get(capacityBytes) ?? [];
+    const index = shelf.findLastIndex(({ lastSubmission }) => lastSubmission < unusedSince);
+    const reused = index < 0 ? undefined : shelf.splice(index, 1)[0];
     if (reused) this.idleBytes -= capacityBytes;
     const allocation = reused ?? {
       id: this.nextId++,

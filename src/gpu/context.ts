@@ -3,6 +3,7 @@ import { BufferPool, type DeviceBuffer } from './buffer-pool.js';
 import { DeviceWatch } from './device-watch.js';
 import { BufferUsage } from './flags.js';
 import { compileErrorsOf, type CompileError, type Kernel } from './kernel.js';
+import { MappedLoans } from './mapped-loans.js';
 import { Readback, type WordRange } from './readback.js';
 import { Recorder } from './recorder.js';
 import { Scrubber } from './scrubber.js';
@@ -20,6 +21,7 @@ export class GpuContext {
   readonly maxBufferBytes: number;
   /** Stands in for a `read` binding with no contents. Borrowed: retain it to own it. */
   readonly emptyBuffer: DeviceBuffer;
+  readonly loans: MappedLoans;
   /** Kept by `GpuBatch`. */
   liveBatches = 0;
   /** How much has come to the host. */
@@ -48,7 +50,8 @@ export class GpuContext {
       },
     });
     this.readback = new Readback(device, this.recorder, this.watch);
-    this.ring = new UploadRing(device, this.recorder, this.watch);
+    this.ring = new UploadRing(this.recorder, this.watch);
+    this.loans = new MappedLoans(this, this.recorder, this.watch);
     this.emptyBuffer = this.pool.take(0);
   }
 
@@ -73,6 +76,7 @@ export class GpuContext {
     this.pool.scrub = this.scrubber.soon;
     this.readback.staging.scrub = this.scrubber.now;
     this.ring.scrubs = true;
+    this.loans.isLending = false;
   }
 
   /** Why a kernel that a user wrote cannot run here, if so. The device stays usable. */
@@ -97,7 +101,10 @@ export class GpuContext {
 
   /** A copy of `data`. */
   upload(data: ArrayBufferView): DeviceBuffer {
-    const buffer = this.allocate(data.byteLength);
+    checkBufferBytes(data.byteLength, this.maxBufferBytes);
+    // A small write to a buffer that unsubmitted work uses would cost a submission.
+    const unusedSince = data.byteLength < STAGED_BYTES.MIN ? this.recorder.submissions : Infinity;
+    const buffer = this.pool.take(data.byteLength, unusedSince);
     this.write(buffer, 0, data);
     return buffer;
   }
@@ -125,11 +132,18 @@ export class GpuContext {
     this.recorder.write(buffer, byteOffset + whole, lastWord);
   }
 
-  /** A buffer of what `fill` writes into mapped memory, which is dirty, word-aligned and valid during the call. */
-  async uploadMapped(bytes: number, fill: (mapped: Uint8Array) => void): Promise<DeviceBuffer> {
-    const buffer = this.allocate(bytes);
+  /**
+   * A buffer of what `fill` writes into mapped memory, which is dirty, word-aligned and valid during the call,
+   * and then of `spareBytes` with undefined contents.
+   */
+  async uploadMapped(
+    bytes: number,
+    fill: (mapped: Uint8Array) => void,
+    spareBytes = 0,
+  ): Promise<DeviceBuffer> {
+    const buffer = this.allocate(bytes + spareBytes);
     try {
-      await this.ring.upload(buffer, fill);
+      await this.ring.upload(buffer, bytes, fill);
       return buffer;
     } catch (error) {
       buffer.release();
@@ -190,6 +204,7 @@ export class GpuContext {
     await this.ring.settle();
     await this.watch.settle();
     this.watch.lose('the backend was closed');
+    this.loans.revoke();
     this.device.destroy();
     await this.device.lost;
   }

@@ -1,4 +1,5 @@
 import { GStreamError, messageOf } from '../data/errors.js';
+import { BufferUsage } from './flags.js';
 
 const FILTERS: readonly GPUErrorFilter[] = ['validation', 'out-of-memory', 'internal'];
 
@@ -38,12 +39,13 @@ export class DeviceWatch {
 
   /** Undefined if the mapping is gone, which fails every later read. */
   mappedRange(buffer: GPUBuffer, offset: number, size: number): Uint8Array | undefined {
-    try {
-      return new Uint8Array(buffer.getMappedRange(offset, size));
-    } catch (cause) {
-      this.earlierScopes = this.failMapping(cause);
-      return undefined;
-    }
+    return this.attempt(() => new Uint8Array(buffer.getMappedRange(offset, size)));
+  }
+
+  /** Undefined if there is no memory to map, which fails every later read. */
+  createMapped(size: number): GPUBuffer | undefined {
+    const usage = BufferUsage.MAP_WRITE | BufferUsage.COPY_SRC;
+    return this.attempt(() => this.device.createBuffer({ size, usage, mappedAtCreation: true }));
   }
 
   /** Resolves when the errors of everything submitted so far are known. Never rejects. */
@@ -74,6 +76,15 @@ export class DeviceWatch {
       `The GPU was lost (${reason}). Restart the job; if it happens again, look in the driver's log.`,
       { cause },
     );
+  }
+
+  private attempt<T>(mapping: () => T): T | undefined {
+    try {
+      return mapping();
+    } catch (cause) {
+      this.earlierScopes = this.failMapping(cause);
+      return undefined;
+    }
   }
 
   /** A mapping that fails with no error in any scope has lost its device. */

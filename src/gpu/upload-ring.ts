@@ -1,6 +1,6 @@
 import { sizeClass, type DeviceBuffer } from './buffer-pool.js';
 import type { DeviceWatch } from './device-watch.js';
-import { BufferUsage, MapMode } from './flags.js';
+import { MapMode } from './flags.js';
 import type { Recorder } from './recorder.js';
 
 const MAX_SLOTS_IN_FLIGHT = 3;
@@ -27,16 +27,15 @@ export class UploadRing {
   private readonly idle: GPUBuffer[] = [];
 
   constructor(
-    private readonly device: GPUDevice,
     private readonly recorder: Recorder,
     private readonly watch: DeviceWatch,
   ) {}
 
   /** Like `stage`, but first waits while the device is far behind. */
-  async upload(target: DeviceBuffer, fill: (mapped: Uint8Array) => void): Promise<void> {
+  async upload(target: DeviceBuffer, bytes: number, fill: (mapped: Uint8Array) => void): Promise<void> {
     while (this.inFlight.size >= MAX_SLOTS_IN_FLIGHT) await Promise.race(this.inFlight);
     this.watch.throwIfFailed();
-    this.stage(target, 0, target.bytes, fill);
+    this.stage(target, 0, bytes, fill);
   }
 
   /** Records a copy of what `fill` writes. Zeros fill the last word. */
@@ -44,7 +43,8 @@ export class UploadRing {
     const { recorder } = this;
     const paddedBytes = 4 * Math.ceil(Math.max(bytes, 1) / 4);
     if (this.filling && this.filling.usedBytes + paddedBytes > this.filling.buffer.size) recorder.submit();
-    const slot = (this.filling ??= { buffer: this.take(paddedBytes), usedBytes: 0 });
+    const slot = (this.filling ??= this.take(paddedBytes));
+    if (!slot) return;
     const start = slot.usedBytes;
     slot.usedBytes += ALIGNMENT * Math.ceil(paddedBytes / ALIGNMENT);
     const mapped = this.watch.mappedRange(slot.buffer, start, paddedBytes);
@@ -69,16 +69,13 @@ export class UploadRing {
   }
 
   /** The smallest that fits, or else a new one in place of one that does not. */
-  private take(bytes: number): GPUBuffer {
+  private take(bytes: number): Slot | undefined {
     const { idle } = this;
     const best = idle.filter(({ size }) => size >= bytes).sort((a, b) => a.size - b.size);
-    if (best.length > 0) return idle.splice(idle.indexOf(best[0]), 1)[0];
+    if (best.length > 0) return { buffer: idle.splice(idle.indexOf(best[0]), 1)[0], usedBytes: 0 };
     idle.shift()?.destroy();
-    return this.device.createBuffer({
-      size: sizeClass(Math.max(bytes, MIN_SLOT_BYTES)),
-      usage: BufferUsage.MAP_WRITE | BufferUsage.COPY_SRC,
-      mappedAtCreation: true,
-    });
+    const buffer = this.watch.createMapped(sizeClass(Math.max(bytes, MIN_SLOT_BYTES)));
+    return buffer && { buffer, usedBytes: 0 };
   }
 
   private async reclaim({ buffer, usedBytes }: Slot): Promise<void> {

@@ -1,4 +1,5 @@
 import type { PackedValues } from '../data/records.js';
+import type { FetchMemory } from './fetch-memory.js';
 
 export interface TopicPartition {
   readonly topic: string;
@@ -60,6 +61,8 @@ export interface FetchLimits {
   readonly minBytes: number;
   /** Exceeded only by a first record batch that is larger. */
   readonly maxBytesPerPartition: number;
+  /** Where responses may land. With it, a fetch fails if the device does. */
+  readonly memory?: FetchMemory;
 }
 
 export interface TopicSpec {

@@ -115,6 +115,9 @@ function countLoss(losses: Map<string, number>, { kernel, at }: KernelPlace): vo
   );
 }
 
+/** V8 counts buffers against a limit that follows the small heap, so each mapping would set off a full collection. */
+const HEAP_FLOOR = '--initial-old-space-size=64';
+
 /** With huge pages, a lane's large buffers cost a quarter as much to touch first. The user's own tunables win. */
 export function laneEnvironment(own: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const tunables = ['glibc.malloc.hugetlb=1', own.GLIBC_TUNABLES].filter(Boolean);
@@ -131,6 +134,7 @@ function runProcess(
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
     serialization: 'advanced',
     env: laneEnvironment(process.env),
+    execArgv: [HEAP_FLOOR, ...process.execArgv],
   });
   // A process that is gone before a message arrives is reported by its exit.
   const send = (message: object): void => void child.send(message, () => undefined);

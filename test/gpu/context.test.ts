@@ -1,8 +1,10 @@
+import { crc32c as crc32cOnHost } from '@node-rs/crc32';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { scoped } from '../../src/compute/scope.js';
 import { plain } from '../../src/data/types.js';
 import { GpuBackend } from '../../src/gpu/backend.js';
 import { BufferPool, type DeviceBuffer } from '../../src/gpu/buffer-pool.js';
+import { crc32c } from '../../src/gpu/crc32c.js';
 import { BufferUsage } from '../../src/gpu/flags.js';
 import { WORKGROUP_SIZE } from '../../src/gpu/kernel.js';
 import { compact } from '../../src/gpu/primitives/move-rows.js';
@@ -65,8 +67,11 @@ describe('the pool', () => {
     const { id } = first.allocation;
     const sums = exclusiveScan(context, first, 2);
     first.release();
-    const second = context.upload(Uint32Array.of(30, 40));
-    expect(second.allocation.id).toBe(id);
+    const other = context.upload(Uint32Array.of(5, 6));
+    const second = context.allocate(8);
+    context.write(second, 0, Uint32Array.of(30, 40));
+    expect([other, second].map(({ allocation }) => allocation.id === id)).toEqual([false, true]);
+    other.release();
     const results = await Promise.all([take(sums), take(second)]);
     expect(results.map((words) => [...words])).toEqual([
       [0, 1, 3],
@@ -155,6 +160,20 @@ describe('building blocks', () => {
     buffer.release();
     expect(sums[0]).toBe(0);
     expect(values.findIndex((value, index) => sums[index + 1] !== sums[index] + value)).toBe(-1);
+  });
+
+  it('checksums ranges of any length and alignment', async () => {
+    const { context } = backends.gpu;
+    const bytes = Uint8Array.from(
+      { length: 300_001 },
+      (_, index) => Math.imul(index, index ^ 0x9e3779b1) >>> 24,
+    );
+    const ranges = [0, 1, 2, 3, 4, 5, 511, 512, 513, 0, 1024, 1027, 70_000, 299_990].flatMap((length) =>
+      [0, 1, 2, 3, bytes.length - length].map((start) => [start, start + length]),
+    );
+    const buffer = context.upload(bytes);
+    const found = await crc32c(context, buffer, ranges.flat()).finally(() => buffer.release());
+    expect([...found]).toEqual(ranges.map(([start, end]) => crc32cOnHost(bytes.subarray(start, end))));
   });
 
   it('compacts', () =>

@@ -1,23 +1,32 @@
+import type { FetchMemory } from '../../ports/fetch-memory.js';
 import type { Fetch, FetchedPartition, FetchLimits, Position } from '../../ports/log.js';
 import type { Cluster } from './cluster.js';
 import { PassingFault, throwWorst } from './faults.js';
 import { FetchSizes } from './fetch-sizes.js';
 import type { Leaders } from './leaders.js';
 import { Code } from './protocol/common.js';
-import { fetchRequest, type FetchAnswer } from './protocol/fetch.js';
+import { fetchRequest } from './protocol/fetch.js';
 import { partitionName } from './protocol/wire.js';
 import { readPartitions } from './records/read-partitions.js';
+import { ResponseBuffers, type SummedAnswer } from './response-buffers.js';
 import { BufferPool } from './transport/buffer-pool.js';
 import { ConnectionPool } from './transport/connection-pool.js';
+import type { Allocate } from './transport/frame-socket.js';
 
 /** How far compressed records may grow beyond the limit for a partition before the rest is left for later. */
 const MAX_INFLATION = 2;
+
+/** Connections whose responses land in one kind of memory. */
+interface Route {
+  readonly responses: ResponseBuffers;
+  readonly connections: ConnectionPool;
+}
 
 /** Reads committed records, over connections that carry nothing else. */
 export class Fetcher {
   private readonly buffers = new BufferPool();
   private readonly sizes = new FetchSizes();
-  private readonly connections: ConnectionPool;
+  private readonly routes = new Map<FetchMemory | undefined, Route>();
   /** When each partition last made progress, counted in turns. */
   private readonly lastTurns = new Map<string, number>();
   private turn = 0;
@@ -25,9 +34,7 @@ export class Fetcher {
   constructor(
     private readonly cluster: Cluster,
     private readonly leaders: Leaders,
-  ) {
-    this.connections = new ConnectionPool(cluster.client, cluster.closed, (size) => this.buffers.take(size));
-  }
+  ) {}
 
   async fetch(positions: readonly Position[], limits: FetchLimits): Promise<Fetch> {
     // A broker fills its response in order, and waives the limits only for the first partition with data.
@@ -35,49 +42,86 @@ export class Fetcher {
       .map((position) => ({ position, lastTurn: this.lastTurns.get(partitionName(position)) ?? 0 }))
       .sort((a, b) => a.lastTurn - b.lastTurn)
       .map(({ position }) => position);
-    const answers = await this.cluster.retry(() => this.askLeaders(longestWaitingFirst, limits));
-    const borrowed = [...answers.values()].map(({ batches }) => batches);
+    const { responses, connections } = this.routeTo(limits.memory);
+    const answers = new Map<string, SummedAnswer>();
+    const borrowed: Buffer[] = [];
     const borrow = (size: number): Buffer => {
       const buffer = this.buffers.take(size);
       borrowed.push(buffer);
       return buffer;
     };
-    const parts = longestWaitingFirst.flatMap((from) => {
+    const release = (): void => {
+      for (const buffer of borrowed.splice(0)) this.buffers.give(buffer);
+      for (const { batches } of answers.values()) responses.give(batches);
+      answers.clear();
+    };
+    try {
+      await this.cluster.retry(() => {
+        release();
+        return this.askLeaders(longestWaitingFirst, limits, connections, answers);
+      });
+      await responses.send(answers);
+      const read = await this.read(longestWaitingFirst, answers, limits, borrow);
+      const partitions = positions.flatMap((position) => read.get(position) ?? []);
+      const outOfRange = positions.filter(
+        (position) => answers.get(partitionName(position))?.errorCode === Code.OFFSET_OUT_OF_RANGE,
+      );
+      for (const position of positions) {
+        const hasMoved = (read.get(position)?.nextOffset ?? position.offset) > position.offset;
+        if (hasMoved) this.lastTurns.set(partitionName(position), ++this.turn);
+      }
+      return { partitions, outOfRange, release };
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  private routeTo(memory: FetchMemory | undefined): Route {
+    const known = this.routes.get(memory);
+    if (known) return known;
+    const responses = new ResponseBuffers(this.buffers, memory);
+    const route = {
+      responses,
+      connections: new ConnectionPool(this.cluster.client, this.cluster.closed, responses),
+    };
+    this.routes.set(memory, route);
+    return route;
+  }
+
+  private async read(
+    positions: readonly Position[],
+    answers: ReadonlyMap<string, SummedAnswer>,
+    limits: FetchLimits,
+    allocate: Allocate,
+  ): Promise<Map<Position, FetchedPartition>> {
+    const parts = positions.flatMap((from) => {
       const answer = answers.get(partitionName(from));
       return answer?.errorCode === Code.NONE ? [{ ...answer, from }] : [];
     });
-    const read = await readPartitions(parts, limits.maxBytesPerPartition * MAX_INFLATION, borrow);
-    const byPosition = new Map(parts.map(({ from }, index) => [from, index]));
-    const partitions = positions.flatMap((position): FetchedPartition[] => {
-      const index = byPosition.get(position);
-      if (index === undefined) return [];
-      const { topic, partition, start, stable, highWatermark, batches } = parts[index];
-      const { records, nextOffset, inflation } = read[index];
-      this.sizes.note(position, batches, inflation);
-      if (nextOffset > position.offset) this.lastTurns.set(partitionName(position), ++this.turn);
-      return [{ topic, partition, start, stable, highWatermark, records, nextOffset }];
-    });
-    const outOfRange = positions.filter(
-      (position) => answers.get(partitionName(position))?.errorCode === Code.OFFSET_OUT_OF_RANGE,
+    const read = await readPartitions(parts, limits.maxBytesPerPartition * MAX_INFLATION, allocate);
+    return new Map(
+      parts.map(({ from, topic, partition, start, stable, highWatermark, batches }, index) => {
+        const { records, nextOffset, inflation } = read[index];
+        this.sizes.note(from, batches, inflation);
+        return [from, { topic, partition, start, stable, highWatermark, records, nextOffset }];
+      }),
     );
-    const release = (): void => {
-      for (const buffer of borrowed.splice(0)) this.buffers.give(buffer);
-    };
-    return { partitions, outOfRange, release };
   }
 
   private async askLeaders(
     positions: readonly Position[],
     limits: FetchLimits,
-  ): Promise<Map<string, FetchAnswer>> {
-    const answers = new Map<string, FetchAnswer>();
+    connections: ConnectionPool,
+    answers: Map<string, SummedAnswer>,
+  ): Promise<void> {
     const faults = await this.leaders.askOnce(
       positions,
       {
         request: (led) =>
           fetchRequest(led, limits, (position) => this.sizes.within(position, limits.maxBytesPerPartition)),
         expected: [Code.OFFSET_OUT_OF_RANGE],
-        connections: this.connections,
+        connections,
       },
       answers,
     );
@@ -85,6 +129,5 @@ export class Fetcher {
     throwWorst(answers.size === 0 ? faults : faults.filter((fault) => !(fault instanceof PassingFault)));
     if (faults.length > 0)
       this.cluster.logger.debug({ reason: String(faults[0]) }, 'A fetch left partitions out');
-    return answers;
   }
 }

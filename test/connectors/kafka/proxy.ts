@@ -18,9 +18,11 @@ export const Api = {
   txnOffsetCommit: 28,
 };
 
-/** Changes a response in place, or has its connection cut instead. */
+/** Changes a response in place, or has its connection cut instead, or is cut or stalls half way. */
 type Tamper = (response: Buffer) => unknown;
 export const CUT = Symbol('cut');
+export const CUT_HALF_WAY = Symbol('cut half way');
+export const STALL_HALF_WAY = Symbol('stall half way');
 
 function onFrames(socket: Socket, receive: (frame: Buffer) => void) {
   let rest = Buffer.alloc(0);
@@ -54,7 +56,10 @@ export async function connectThroughProxy() {
       const api = awaited.shift() as number;
       const at = api === Api.metadata || api === Api.findCoordinator ? response.indexOf(advertised) : -1;
       if (at >= 0) response.writeInt32BE(port, at + advertised.length - 4);
-      if (tampers.get(api)?.shift()?.(response) === CUT) cut();
+      const fate = tampers.get(api)?.shift()?.(response);
+      if (fate === CUT) cut();
+      else if (fate === CUT_HALF_WAY) client.end(response.subarray(0, response.length >> 1));
+      else if (fate === STALL_HALF_WAY) client.write(response.subarray(0, response.length >> 1));
       else client.write(response);
     });
   });

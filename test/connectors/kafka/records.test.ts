@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { crc32c } from '@node-rs/crc32';
 import fc from 'fast-check';
@@ -166,6 +167,20 @@ test('lz4 batches inflate side by side, and are gathered if they outgrow their s
     expect(rest).toEqual({ values, offsets: [...values.keys()], nextOffset: 9 });
     expect(records.bytes.length > 9 * (size + 20)).toBe(sharesSlab);
   }
+});
+
+test('checksums from a device are believed, and no thread reads the memory that it lent', async () => {
+  const values = [randomBytes(100_000).toString('hex')];
+  const batches = gzipped(batchAt(0, ...values));
+  const part = { from: { topic: 't', partition: 0, offset: 0 }, batches, aborted: [] };
+  const readWith = (checksum: number) =>
+    readPartitions([{ ...part, checksums: Uint32Array.of(checksum) }], Infinity, (size) =>
+      Buffer.alloc(size),
+    );
+  await expect(readWith(batches.readUInt32BE(Field.CRC) ^ 1)).rejects.toThrow('checksum');
+  const reading = readWith(batches.readUInt32BE(Field.CRC));
+  batches.fill(0, HEADER_BYTES);
+  expect(texts((await reading)[0].records)).toEqual(values);
 });
 
 test('gzip that is broken or inflates without bound is refused', async () => {

@@ -45,7 +45,8 @@ export interface RunInflation {
   finish?(slab: Slab): void;
 }
 
-export function planInflation(partition: TopicPartition, run: RecordRun): RunInflation {
+/** Memory that `isLent` may be taken back while another thread reads it, so a thread gets a copy. */
+export function planInflation(partition: TopicPartition, run: RecordRun, isLent = false): RunInflation {
   const compression = COMPRESSIONS.at(run.codecId);
   if (compression === 'none') return { maxBytes: run.end - run.start };
   const batch = (): string => `The record batch at offset ${run.baseOffset} in ${partitionName(partition)}`;
@@ -61,7 +62,10 @@ export function planInflation(partition: TopicPartition, run: RecordRun): RunInf
         )
       : corruptBatch(partition, run.baseOffset, `${compression} reports "${messageOf(error)}"`);
   try {
-    const inflation = CODECS[compression].inflation(run.bytes.subarray(run.start, run.end));
+    const stored = run.bytes.subarray(run.start, run.end);
+    const inflation = CODECS[compression].inflation(
+      isLent && compression !== 'lz4' ? Buffer.from(stored) : stored,
+    );
     const { maxBytes } = inflation;
     if ('runInto' in inflation) {
       const finish = (slab: Slab): void => {

@@ -1,19 +1,14 @@
 import type { FetchedRecords, Position } from '../../../ports/log.js';
-import type { FetchAnswer } from '../protocol/fetch.js';
 import type { Allocate } from '../transport/frame-socket.js';
 import { planInflation, type RunInflation } from './compressed-batches.js';
 import { RecordIndex } from './read-records.js';
-import { selectBatches, trimRun, type RecordRun } from './select-batches.js';
+import { selectBatches, trimRun, type PartitionBytes, type RecordRun } from './select-batches.js';
 import { Slab } from './slab.js';
 
 /** Once this much is inflated, or may be by the work under way, no more of a fetch is begun. */
 const MAX_INFLATED_FETCH_BYTES = 256 << 20;
 /** Sizes a partition's slab. Records that inflate further cost a copy. */
 const GENEROUS_RATIO = 32;
-
-export interface PartitionBytes extends Pick<FetchAnswer, 'batches' | 'aborted'> {
-  readonly from: Position;
-}
 
 export interface PartitionRecords {
   readonly records: FetchedRecords;
@@ -45,6 +40,7 @@ export async function readPartitions(
 
 class PartitionReader {
   private readonly from: Position;
+  private readonly isLent: boolean;
   private readonly index: RecordIndex;
   private readonly endOffset: number;
   /** The first compressed run, and all after it. */
@@ -56,17 +52,19 @@ class PartitionReader {
   private inflatedBytes = 0;
 
   constructor(
-    { from, batches, aborted }: PartitionBytes,
+    part: PartitionBytes,
     private budgetBytes: number,
     allocate: Allocate,
   ) {
+    const { from, batches } = part;
     this.from = from;
+    this.isLent = part.checksums !== undefined;
     this.index = new RecordIndex(from, batches, allocate);
     this.slab = new Slab(
       Math.min(budgetBytes, GENEROUS_RATIO * batches.length, MAX_INFLATED_FETCH_BYTES),
       allocate,
     );
-    this.endOffset = selectBatches(from, batches, aborted, (run) => {
+    this.endOffset = selectBatches(part, (run) => {
       if (run.codecId === 0 && this.waiting.length === 0) this.add(run);
       else this.waiting.push(run);
     });
@@ -77,7 +75,7 @@ class PartitionReader {
     let takenBytes = 0;
     while (this.begun.length < this.waiting.length && takenBytes < Math.min(roomBytes, this.budgetBytes)) {
       const run = this.waiting[this.begun.length];
-      const inflation = planInflation(this.from, run);
+      const inflation = planInflation(this.from, run, this.isLent);
       this.storedBytes += run.end - run.start;
       this.begun.push(inflation);
       round.push(inflation);

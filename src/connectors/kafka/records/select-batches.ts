@@ -1,7 +1,7 @@
 import { crc32c } from '@node-rs/crc32';
 import { GStreamError } from '../../../data/errors.js';
 import type { Position, TopicPartition } from '../../../ports/log.js';
-import type { AbortedTransaction } from '../protocol/fetch.js';
+import type { FetchAnswer } from '../protocol/fetch.js';
 import { partitionName, readInt64 } from '../protocol/wire.js';
 import { Attribute, Field, HEADER_BYTES, MAGIC, UNCOUNTED_BYTES } from './layout.js';
 import { RecordCursor } from './record-cursor.js';
@@ -31,25 +31,47 @@ export function corruptBatch(partition: TopicPartition, offset: number, problem:
   );
 }
 
+/** One partition's part of a fetch response. */
+export interface PartitionBytes extends Pick<FetchAnswer, 'batches' | 'aborted'> {
+  readonly from: Position;
+  /** The CRC-32C of each of the `checksummedBounds`, if the bytes are in memory that a device has lent. */
+  readonly checksums?: Uint32Array;
+}
+
+/** Undefined for a batch that is not all there: the broker cuts its response at the limit, wherever that falls. */
+function endOfBatch(bytes: Buffer, start: number): number | undefined {
+  if (start + Field.CRC > bytes.length) return undefined;
+  const end = start + UNCOUNTED_BYTES + bytes.readInt32BE(start + Field.LENGTH);
+  return end > bytes.length ? undefined : end;
+}
+
+/** Where in the underlying memory each whole batch's checksum starts and ends, up to one that is malformed. */
+export function checksummedBounds(bytes: Buffer): number[] {
+  const bounds: number[] = [];
+  for (let start = 0, end; (end = endOfBatch(bytes, start)) !== undefined; start = end) {
+    if (end < start + HEADER_BYTES) break;
+    bounds.push(bytes.byteOffset + start + Field.ATTRIBUTES, bytes.byteOffset + end);
+  }
+  return bounds;
+}
+
 /**
  * Checks the whole batches in a fetch response, and hands those with committed data to `pick`,
  * while the checksum has them in the cache. Returns the next offset.
  */
 export function selectBatches(
-  from: Position,
-  bytes: Buffer,
-  aborted: readonly AbortedTransaction[],
+  { from, batches: bytes, aborted, checksums }: PartitionBytes,
   pick: (run: RecordRun) => void,
 ): number {
   const upcoming = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
   const abortedProducers = new Set<number>();
   let nextOffset = from.offset;
-  for (let start = 0; start + Field.CRC <= bytes.length;) {
-    const end = start + UNCOUNTED_BYTES + bytes.readInt32BE(start + Field.LENGTH);
-    // The broker cuts its response at the size limit, wherever that falls.
-    if (end > bytes.length) break;
+  for (let index = 0, start = 0, end; (end = endOfBatch(bytes, start)) !== undefined; index++) {
     const baseOffset = readInt64(bytes, start + Field.BASE_OFFSET);
-    verify(from, baseOffset, bytes, start, end);
+    checkHeader(from, baseOffset, bytes, start, end);
+    const checksum = checksums ? checksums[index] : checksumOf(bytes, start + Field.ATTRIBUTES, end);
+    if (checksum !== bytes.readUInt32BE(start + Field.CRC))
+      throw corruptBatch(from, baseOffset, 'its checksum does not match');
     const attributes = bytes.readInt16BE(start + Field.ATTRIBUTES);
     const lastOffset = baseOffset + bytes.readInt32BE(start + Field.LAST_OFFSET_DELTA);
     const producerId = readInt64(bytes, start + Field.PRODUCER_ID);
@@ -88,7 +110,7 @@ export function step(cursor: RecordCursor, partition: TopicPartition, run: Recor
   if (!cursor.next(run.end)) throw corruptBatch(partition, run.baseOffset, 'a record overruns its bounds');
 }
 
-function verify(from: Position, baseOffset: number, bytes: Buffer, start: number, end: number): void {
+function checkHeader(from: Position, baseOffset: number, bytes: Buffer, start: number, end: number): void {
   const magic = bytes[start + Field.MAGIC];
   if (magic < MAGIC && end > start + Field.CRC) {
     throw new GStreamError(
@@ -99,14 +121,10 @@ function verify(from: Position, baseOffset: number, bytes: Buffer, start: number
   }
   if (magic !== MAGIC || end < start + HEADER_BYTES)
     throw corruptBatch(from, baseOffset, 'its header is malformed');
-  const covered = new Uint8Array(
-    bytes.buffer,
-    bytes.byteOffset + start + Field.ATTRIBUTES,
-    end - start - Field.ATTRIBUTES,
-  );
-  if (crc32c(covered) !== bytes.readUInt32BE(start + Field.CRC)) {
-    throw corruptBatch(from, baseOffset, 'its checksum does not match');
-  }
+}
+
+function checksumOf({ buffer, byteOffset }: Buffer, start: number, end: number): number {
+  return crc32c(new Uint8Array(buffer, byteOffset + start, end - start));
 }
 
 /** A control record's key is `version:int16 type:int16`. Compaction can leave a control batch empty. */

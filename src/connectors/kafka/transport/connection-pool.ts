@@ -2,9 +2,10 @@ import { addressName, type Address } from '../../address.js';
 import { PassingFault } from '../faults.js';
 import type { Request } from '../protocol/wire.js';
 import { Connection, type Client } from './connection.js';
-import type { Allocate } from './frame-socket.js';
+import type { ResponseMemory } from './frame-socket.js';
 
 const MAX_CONNECTIONS_PER_BROKER = 8;
+const FRESH_MEMORY: ResponseMemory = { take: (size) => Buffer.allocUnsafe(size), give: () => undefined };
 
 /**
  * A broker serves a socket's requests one at a time, so requests that overlap get a socket each.
@@ -16,7 +17,7 @@ export class ConnectionPool {
   constructor(
     private readonly client: Client,
     private readonly closed: AbortSignal,
-    private readonly allocate: Allocate = (size) => Buffer.allocUnsafe(size),
+    private readonly memory: ResponseMemory = FRESH_MEMORY,
     private readonly maxPerBroker = MAX_CONNECTIONS_PER_BROKER,
   ) {
     closed.addEventListener('abort', () => {
@@ -56,7 +57,7 @@ export class ConnectionPool {
     const fresh = connections.filter(({ isFresh }) => isFresh);
     if (fresh.length >= this.maxPerBroker || fresh.some(({ load }) => load === 0))
       return fresh.reduce((best, other) => (other.load < best.load ? other : best));
-    const added = new Connection(address, this.client, this.allocate);
+    const added = new Connection(address, this.client, this.memory);
     connections.push(added);
     return added;
   }

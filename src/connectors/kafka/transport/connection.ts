@@ -7,7 +7,7 @@ import { PassingFault, Unanswered } from '../faults.js';
 import type { Body, Request } from '../protocol/wire.js';
 import type { Login } from '../security/login.js';
 import type { KafkaTls } from '../security/settings.js';
-import { HangUp, openFrameSocket, type Allocate } from './frame-socket.js';
+import { HangUp, openFrameSocket, type ResponseMemory } from './frame-socket.js';
 import { createChannel, type Channel } from './kafkajs.js';
 
 const CONNECT_TIMEOUT_MS = 3000;
@@ -50,7 +50,7 @@ export class Connection {
   constructor(
     private readonly address: Address,
     private readonly client: Client,
-    allocate: Allocate,
+    memory: ResponseMemory,
   ) {
     this.channel = createChannel({
       address,
@@ -59,7 +59,7 @@ export class Connection {
       connectTimeoutMs: REQUEST_TIMEOUT_MS,
       openSocket: (onConnect) => {
         if (this.closedBy) throw this.closedBy;
-        this.socket = openFrameSocket(address, this.tls, allocate, onConnect);
+        this.socket = openFrameSocket(address, this.tls, memory, onConnect);
         this.socket.on('error', (error) => this.close(error));
         this.socket.on('end', () => this.close(new HangUp()));
         return this.socket;

@@ -17,6 +17,12 @@ export class HangUp extends Error {
 
 export type Allocate = (size: number) => Buffer;
 
+export interface ResponseMemory {
+  /** `onRevoked` is called if the memory goes away before it is given back. */
+  take(size: number, onRevoked: () => void): Buffer;
+  give(view: ArrayBufferView): void;
+}
+
 /**
  * A socket that emits one whole response, size included, per `data` event. It reads the size first, so that
  * the kernel can copy the rest straight to its final place.
@@ -24,7 +30,7 @@ export type Allocate = (size: number) => Buffer;
 export function openFrameSocket(
   address: Address,
   tls: ConnectionOptions | undefined,
-  allocate: Allocate,
+  memory: ResponseMemory,
   onConnect: () => void,
 ): Socket {
   const sizeField = Buffer.alloc(SIZE_BYTES);
@@ -39,7 +45,7 @@ export function openFrameSocket(
       socket.destroy(isAlert ? new HangUp() : new Error('it does not speak the plain Kafka protocol'));
       return;
     }
-    target = allocate(SIZE_BYTES + size);
+    target = memory.take(SIZE_BYTES + size, () => socket.destroy(new Error('its memory was taken back')));
     target.set(sizeField);
   };
   const endResponse = (): void => {
@@ -64,5 +70,8 @@ export function openFrameSocket(
   const socket: Socket = tls
     ? connectTls({ ...tls, ...options, servername: serverNameOf(address) }, onConnect)
     : connect(options, onConnect);
+  socket.once('close', () => {
+    if (target !== sizeField) memory.give(target);
+  });
   return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
 }

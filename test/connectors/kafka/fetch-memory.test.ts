@@ -1,0 +1,110 @@
+// Responses that land in the device's memory, and are checked and decoded from there.
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { sliceValues } from '../../../src/data/records.js';
+import { GpuBackend } from '../../../src/gpu/backend.js';
+import { json, t } from '../../../src/index.js';
+import type { Log, Position } from '../../../src/ports/log.js';
+import { takeRows } from '../../compute/random-rows.js';
+import { rowTypeOf } from '../../formats/support.js';
+import { useBackends } from '../../support/backends.js';
+import { expectFailure } from '../connector-support.js';
+import { Api, connectThroughProxy, CUT_HALF_WAY, STALL_HALF_WAY } from './proxy.js';
+import { commitValues, connect, LIMITS, newTopic, packed, texts, writerTo } from './support.js';
+
+const backends = useBackends();
+const Line = t.row({ id: t.int32, name: t.string });
+const lineOf = (id: number) => JSON.stringify({ id, name: `"${id}"`, unused: 'x'.repeat(5001 + id) });
+/** Together above the least that is lent. */
+const LINES = [0, 450].map((first) => Array.from({ length: 450 }, (_, index) => lineOf(first + index)));
+
+let log: Log;
+let positions: Position[];
+beforeAll(async () => {
+  log = await connect();
+  const { topic } = await newTopic(log, 3);
+  positions = [0, 1, 2].map((partition) => ({ topic, partition, offset: 0 }));
+  const aborted = await writerTo(log, positions[0]);
+  await aborted.send('aborted');
+  await aborted.abort();
+  await commitValues(log, positions[0], ...LINES[0]);
+  await commitValues(log, positions[2], ...LINES[1]);
+});
+afterAll(() => log.close());
+
+const fetchInto = (backend: GpuBackend, from = log) =>
+  from.fetch(positions, { ...LIMITS, memory: backend.fetchMemory });
+
+async function ownBackend() {
+  const backend = await GpuBackend.open();
+  onTestFinished(() => backend.close());
+  return backend;
+}
+
+test('records are on both sides, and decode along with those that only the host has', async () => {
+  const { gpu } = backends;
+  const decoder = json(Line).codec.decoder(gpu, rowTypeOf(Line), [0, 1]);
+  for (let turn = 0; turn < 2; turn++) {
+    const fetch = await fetchInto(gpu);
+    const [first, none, last] = fetch.partitions.map(({ records }) => records);
+    expect(gpu.context.loans.copyOf(first.bytes.buffer)).toBeDefined();
+    const slices = [0, 1, 2, 3, 4, 449].map((index) => sliceValues(last, index, index + 1));
+    const { batch, hostDecoded } = await decoder.decode([first, packed(lineOf(7)), none, ...slices]);
+    const ids = [...LINES[0].keys(), 7, 450, 451, 452, 453, 454, 899];
+    expect([await takeRows(gpu, batch), hostDecoded]).toEqual([ids.map((id, at) => [id, `"${id}"`, at]), 0]);
+    expect([first, none, last].map(texts)).toEqual([LINES[0], [], LINES[1]]);
+    fetch.release();
+    fetch.release();
+  }
+});
+
+test('a flipped bit is found, and the memory comes back', async () => {
+  const proxy = await connectThroughProxy();
+  proxy.tamper(Api.fetch, (response) => (response[response.indexOf('{"id":450,') + 99] ^= 1));
+  const fetching = fetchInto(backends.gpu, proxy.log);
+  await expectFailure(fetching, 'CORRUPT_DATA', 'offset 0 in partition 2', 'checksum');
+});
+
+test('a response that is cut half way gives its memory to the next', async () => {
+  const [proxy, backend] = [await connectThroughProxy(), await ownBackend()];
+  const made = vi.spyOn(backend.context.device, 'createBuffer');
+  proxy.tamper(Api.fetch, () => CUT_HALF_WAY);
+  const fetch = await fetchInto(backend, proxy.log);
+  expect(fetch.partitions.map(({ records }) => records.count)).toEqual([450, 0, 450]);
+  expect([
+    proxy.countOf(Api.fetch),
+    made.mock.calls.filter(([made]) => made.mappedAtCreation).length,
+  ]).toEqual([2, 1]);
+});
+
+test('closing the device detaches what is lent, and stops the socket that reads into it', async () => {
+  const [proxy, backend] = [await connectThroughProxy(), await GpuBackend.open()];
+  const held = await fetchInto(backend);
+  const lend = vi.spyOn(backend.fetchMemory, 'lend');
+  proxy.tamper(Api.fetch, () => STALL_HALF_WAY);
+  const fetching = fetchInto(backend, proxy.log);
+  await vi.waitUntil(() => lend.mock.results.some(({ value }) => value), 10_000);
+  await backend.close();
+  expect(held.partitions[0].records.bytes.length).toBe(0);
+  expect(texts((await fetching).partitions[2].records)).toEqual(LINES[1]);
+});
+
+test('a lost device fails the fetch', async () => {
+  const backend = await ownBackend();
+  const lend = backend.fetchMemory.lend.bind(backend.fetchMemory);
+  vi.spyOn(backend.fetchMemory, 'lend').mockImplementation((...request) => {
+    const loan = lend(...request);
+    const send = loan?.send.bind(loan);
+    return (
+      loan &&
+      Object.assign(loan, { send: (bounds: number[]) => (backend.context.device.destroy(), send!(bounds)) })
+    );
+  });
+  await expectFailure(fetchInto(backend), 'DEVICE_LOST');
+});
+
+test('a device that clears its memory lends none', async () => {
+  const backend = await ownBackend();
+  backend.clearOnRelease();
+  const [{ records }] = (await fetchInto(backend)).partitions;
+  expect([records.count, backend.context.loans.copyOf(records.bytes.buffer)]).toEqual([450, undefined]);
+});
