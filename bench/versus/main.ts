@@ -58,7 +58,7 @@ const options = program
     4,
   )
   .option('--commit-interval <ms>', 'of both engines', positiveInteger, 1000)
-  .option('--warm-up <ms>', 'how long Flink may run the job beforehand', positiveInteger, 10_000)
+  .option('--warm-up <ms>', 'how long Flink runs the job beforehand', positiveInteger, 15_000)
   .option('--steady-seconds <count>', 'how long "steady" runs', positiveInteger, 60)
   .option(
     '--steady-rate <count>',

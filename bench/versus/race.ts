@@ -61,10 +61,20 @@ async function time(setting: Setting, job: Job, output: string, rows: number): P
   };
 }
 
-/** A run that counts for nothing, and is cut short at `limitMs`. */
-export function warmUp(setting: Setting, engine: Engine, course: Course, limitMs: number): Promise<void> {
-  return withTopic(setting.log, 'warm-up', async (output) => {
-    const job = await engine.start({ ...course, output });
-    await awaitRows(setting, job, output, course.expected.rows, limitMs).finally(() => job.stop());
-  });
+/** Runs that count for nothing, until they have taken `durationMs` together. */
+export async function warmUp(
+  setting: Setting,
+  engine: Engine,
+  course: Course,
+  durationMs: number,
+): Promise<void> {
+  for (let leftMs = durationMs; leftMs > 0;) {
+    await withTopic(setting.log, 'warm-up', async (output) => {
+      const job = await engine.start({ ...course, output });
+      const startMs = monotonicMs();
+      await awaitRows(setting, job, output, course.expected.rows, leftMs);
+      leftMs -= monotonicMs() - startMs;
+      await job.stop();
+    });
+  }
 }
