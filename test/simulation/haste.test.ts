@@ -65,3 +65,21 @@ test('a commit does not wait for a slow fetch', async () => {
   world.feed(6, [0]);
   await world.until('the input is committed', () => world.commitOf(0)?.offset === 6, 1000);
 });
+
+test("commits that a full outbox forces do not use up a partition's lead over a slow peer", async () => {
+  const world = new Scenario({
+    pair: JOBS.twoWindows,
+    settings: { commitIntervalMs: 5000 },
+    sizes: { transactionBytes: 20 },
+  });
+  const [quick, slow] = [world.startLane(), world.startLane()];
+  slow.device.delayMs = 100;
+  await world.pass(3000);
+  world.feed(400);
+  await world.until('the slow lane has committed a backlog', () => commitsOf(slow) > 2);
+  slow.device.delayMs = 60_000;
+  const isRead = (partition: number): boolean =>
+    world.commitOf(partition)?.offset === world.partitions[partition].highWatermark;
+  await world.until('the quick lane has read its partition', () => [0, 1].some(isRead), 5000);
+  expect(commitsOf(quick)).toBeGreaterThan(10);
+});
