@@ -1,5 +1,6 @@
 import { GStreamError, messageOf } from '../data/errors.js';
 import { BufferUsage } from './flags.js';
+import { PollBrake } from './poll-brake.js';
 
 const FILTERS: readonly GPUErrorFilter[] = ['validation', 'out-of-memory', 'internal'];
 
@@ -21,6 +22,7 @@ export class DeviceWatch {
   private failure: GStreamError | undefined;
   private earlierScopes: Promise<unknown> = Promise.resolve();
   private readonly mappings = new Set<Promise<void>>();
+  private readonly brake = new PollBrake(() => this.mappings.size > 0);
 
   constructor(private readonly device: GPUDevice) {
     this.openScopes();
@@ -34,6 +36,7 @@ export class DeviceWatch {
       .catch((cause: unknown) => this.failMapping(cause))
       .finally(() => this.mappings.delete(mapping));
     this.mappings.add(mapping);
+    this.brake.engage();
     return mapping;
   }
 
