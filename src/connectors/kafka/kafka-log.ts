@@ -20,6 +20,7 @@ import { Leaders } from './leaders.js';
 import { KafkaMembership } from './membership.js';
 import { openProducer } from './producer.js';
 import { produceRequest } from './protocol/transactions.js';
+import { batchMemory } from './records/batch-memory.js';
 import { NO_PRODUCER, writeBatches } from './records/write-batches.js';
 import type { KafkaSecurity } from './security/settings.js';
 
@@ -75,8 +76,10 @@ class KafkaLog extends Admin implements AdminLog {
     const maxBatchBytes = this.appendLimits.get(topic) ?? (await this.maxBatchBytes(topic));
     this.appendLimits.set(topic, maxBatchBytes);
     const { batches } = writeBatches([records], { ...NO_PRODUCER, topic, maxBatchBytes, timeMs: Date.now() });
-    for (const batch of batches)
+    for (const batch of batches) {
       await this.leaders.ask([{ topic, partition, batch }], { request: (led) => produceRequest(null, led) });
+      batchMemory.give(batch);
+    }
   }
 
   fetch(positions: readonly Position[], limits: FetchLimits): Promise<Fetch> {

@@ -44,7 +44,7 @@ export class Fetcher {
       .fetch(positions, {
         maxWaitMs: this.isUrgent ? 0 : Math.min(LONGEST_WAIT_MS, Math.ceil(settings.commitIntervalMs / 4)),
         minBytes: haste === 'patient' ? MIB : 1,
-        maxBytesPerPartition: Math.min(8 * MIB, Math.max(fairShare, 2 * engine.sizes.blockBytes)),
+        maxBytesPerPartition: Math.min(16 * MIB, Math.max(fairShare, 2 * engine.sizes.blockBytes)),
         memory: engine.memory.backend.fetchMemory,
       })
       .then((fetch) => {

@@ -7,6 +7,11 @@ import { corruptBatch, step, type RecordRun } from './select-batches.js';
 /** Sizes the index at first; it grows if the records are smaller. */
 const EXPECTED_RECORD_BYTES = 64;
 
+/** How much is prefetched and then walked at a time. */
+const STRETCH_BYTES = 32 << 10;
+/** The walk passes over most of a longer record's bytes. */
+const MOST_PREFETCHED_RECORD_BYTES = 512;
+
 /** Where each value lies in the bytes of its run. */
 export class RecordIndex {
   private count = 0;
@@ -34,8 +39,13 @@ export class RecordIndex {
     const values = { starts, lengths };
     const cursor = new RecordCursor(run.bytes);
     cursor.position = run.start;
+    let stretchEnd = run.end - run.start > run.count * MOST_PREFETCHED_RECORD_BYTES ? run.end : run.start;
     for (let index = first; index < end; index++) {
-      index = cursor.noteValues(run.end, values, index, end);
+      if (cursor.position >= stretchEnd) {
+        stretchEnd = Math.min(run.end, cursor.position + STRETCH_BYTES);
+        cursor.prefetch(stretchEnd);
+      }
+      index = cursor.noteValues(stretchEnd, values, index, end);
       if (index === end) break;
       step(cursor, partition, run);
       starts[index] = cursor.valueStart;

@@ -1,6 +1,7 @@
 import type { PackedValues } from '../../../data/records.js';
 import type { Header } from '../../../ports/log.js';
 
+const CACHE_LINE_BYTES = 64;
 const MAX_VARINT_SHIFT = 28;
 const NULL_LENGTH = -1;
 const NULL_ZIGZAG = 1;
@@ -15,6 +16,8 @@ export class RecordCursor {
   position = 0;
   valueStart = 0;
   valueLength = 0;
+  /** Stored only so that the compiler keeps the loads. */
+  prefetched = 0;
   private timeField = 0;
   private offsetField = 0;
 
@@ -55,6 +58,17 @@ export class RecordCursor {
     }
     this.position = position;
     return index;
+  }
+
+  /**
+   * Brings the bytes from `position` up to `end` into the cache. These loads overlap, where those of a walk wait
+   * for memory one by one, as each record's place depends on the last one's length.
+   */
+  prefetch(end: number): void {
+    const { bytes } = this;
+    let seen = 0;
+    for (let at = this.position; at < end; at += CACHE_LINE_BYTES) seen |= bytes[at];
+    this.prefetched = seen;
   }
 
   /** Reads the record at `position`, decoding only its lengths. False if it is malformed or passes `end`. */
