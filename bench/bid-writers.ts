@@ -10,7 +10,7 @@ const URL_START = 'https://auctions.example.com/items/view?from=search&id=';
 
 /** Writes one bid at `start`, and gives its end. */
 export type BidWriter = (
-  bytes: Buffer,
+  bytes: DataView,
   start: number,
   auction: number,
   bidder: number,
@@ -19,30 +19,43 @@ export type BidWriter = (
   sinceStartMs: number,
 ) => number;
 
-function putText(bytes: Buffer, at: number, text: Buffer): number {
-  bytes.set(text, at);
-  return at + text.length;
+interface Text {
+  readonly length: number;
+  readonly strides: Float64Array;
 }
 
-function putNumber(bytes: Buffer, at: number, value: number): number {
+function textOf(content: string | number[]): Text {
+  const bytes = typeof content === 'string' ? Buffer.from(content) : Uint8Array.from(content);
+  const strides = new Float64Array(Math.ceil(bytes.length / 8));
+  new Uint8Array(strides.buffer).set(bytes);
+  return { length: bytes.length, strides };
+}
+
+/** Eight bytes at a time, which is far quicker than `set`. What follows overwrites the excess. */
+function putText(bytes: DataView, at: number, { length, strides }: Text): number {
+  for (let index = 0; index < strides.length; index++) bytes.setFloat64(at + 8 * index, strides[index], true);
+  return at + length;
+}
+
+function putNumber(bytes: DataView, at: number, value: number): number {
   let end = at + 1;
   for (let power = 10; power <= value; power *= 10) end++;
   for (let digitAt = end - 1, rest = value | 0; digitAt >= at; digitAt--) {
     const tens = (rest / 10) | 0;
-    bytes[digitAt] = 0x30 + (rest - tens * 10);
+    bytes.setUint8(digitAt, 0x30 + (rest - tens * 10));
     rest = tens;
   }
   return end;
 }
 
-const AUCTION = Buffer.from('{"auction":');
-const BIDDER = Buffer.from(',"bidder":');
-const PRICE = Buffer.from(',"price":');
+const AUCTION = textOf('{"auction":');
+const BIDDER = textOf(',"bidder":');
+const PRICE = textOf(',"price":');
 const JSON_CHANNELS = CHANNELS.map((channel) =>
-  Buffer.from(`,"channel":${JSON.stringify(channel)},"url":"${URL_START}`),
+  textOf(`,"channel":${JSON.stringify(channel)},"url":"${URL_START}`),
 );
-const TIME = Buffer.from(`","ts":${TIME_PREFIX}`);
-const END = Buffer.from('}');
+const TIME = textOf(`","ts":${TIME_PREFIX}`);
+const END = textOf('}');
 
 const json: BidWriter = (bytes, start, auction, bidder, price, channel, sinceStartMs) => {
   let at = putNumber(bytes, putText(bytes, start, AUCTION), auction);
@@ -54,19 +67,19 @@ const json: BidWriter = (bytes, start, auction, bidder, price, channel, sinceSta
 };
 
 /** An Avro long that is not negative. */
-function putLong(bytes: Buffer, start: number, value: number): number {
+function putLong(bytes: DataView, start: number, value: number): number {
   let at = start;
   let rest = 2 * value;
-  for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) bytes[at++] = (rest & 0x7f) | 0x80;
-  bytes[at] = rest;
+  for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) bytes.setUint8(at++, (rest & 0x7f) | 0x80);
+  bytes.setUint8(at, rest);
   return at + 1;
 }
 
 /** The union's branch, then the string. */
 const AVRO_CHANNELS = CHANNELS.map((channel) =>
-  Buffer.from(channel === null ? [0] : [2, 2 * channel.length, ...Buffer.from(channel)]),
+  textOf(channel === null ? [0] : [2, 2 * channel.length, ...Buffer.from(channel)]),
 );
-const AVRO_URL = Buffer.from(URL_START);
+const AVRO_URL = textOf(URL_START);
 
 const avro: BidWriter = (bytes, start, auction, bidder, price, channel, sinceStartMs) => {
   const urlStart = putText(
@@ -76,7 +89,7 @@ const avro: BidWriter = (bytes, start, auction, bidder, price, channel, sinceSta
   );
   // The URL's length takes one byte, as an id has at most eight digits.
   const urlEnd = putNumber(bytes, putText(bytes, urlStart + 1, AVRO_URL), auction);
-  bytes[urlStart] = 2 * (urlEnd - urlStart - 1);
+  bytes.setUint8(urlStart, 2 * (urlEnd - urlStart - 1));
   return putLong(bytes, urlEnd, START_MS + sinceStartMs);
 };
 

@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { availableParallelism, cpus, totalmem } from 'node:os';
+import { cpus, totalmem } from 'node:os';
 import { dirname } from 'node:path';
 import { describeAdapter, type Adapter } from '../scripts/setup/adapter.js';
 import { say } from '../scripts/setup/commands.js';
@@ -8,7 +8,7 @@ import { say } from '../scripts/setup/commands.js';
 export function describeHardware(adapter: Adapter | undefined): object {
   const hardware = {
     cpu: cpus()[0]?.model,
-    cores: availableParallelism(),
+    cores: cpus().length,
     memoryGiB: Math.round(totalmem() / 2 ** 30),
     adapter: adapter ? describeAdapter(adapter) : 'no adapter',
     node: process.version,

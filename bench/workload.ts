@@ -48,7 +48,11 @@ function draw(record: number, what: number, bound: number): number {
   let bits = Math.imul(record, 0x9e3779b1) ^ Math.imul(what, 0x632be5ab);
   bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-  return ((bits ^ (bits >>> 16)) >>> 1) % bound;
+  return (((bits ^ (bits >>> 16)) >>> 1) * (bound / 2 ** 31)) | 0;
+}
+
+function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
+  return new DataView(buffer, byteOffset, length);
 }
 
 function priceOf(record: number): number {
@@ -93,12 +97,13 @@ export class Workload {
     const size = count * MAX_RECORD_BYTES;
     if (this.buffers[partition].length < size) this.buffers[partition] = Buffer.allocUnsafe(size);
     const bytes = this.buffers[partition];
+    const view = viewOf(bytes);
     const [starts, lengths] = [new Uint32Array(count), new Int32Array(count)];
     let at = 0;
     for (let index = 0, record = start + partition; index < count; index++, record += PARTITIONS) {
       starts[index] = at;
       at = this.write(
-        bytes,
+        view,
         at,
         FIRST_KEY + this.keyOf(record),
         draw(record, Draw.BIDDER, 1_000_000),
@@ -112,14 +117,12 @@ export class Workload {
     return { count, bytes, starts, lengths };
   }
 
-  /** The record with which the last partition's watermark reaches a window's end; none if only `closingRecord` does. */
-  recordThatCloses(window: number): number | undefined {
+  /** The record with which a partition's watermark reaches a window's end; none if only `closingRecord` does. */
+  recordThatCloses(window: number, partition: number): number | undefined {
     const closingMs = (window + 1) * WINDOW_MS + OUT_OF_ORDER_MS;
-    const closed = new Set<number>();
-    for (let record = Math.floor(closingMs / this.msPerRecord); record < this.records; record++) {
-      if (this.sinceStartMsOf(record) >= closingMs && closed.add(record % PARTITIONS).size === PARTITIONS)
-        return record;
-    }
+    const first = partition + PARTITIONS * Math.floor(closingMs / this.msPerRecord / PARTITIONS);
+    for (let record = first; record < this.records; record += PARTITIONS)
+      if (this.sinceStartMsOf(record) >= closingMs) return record;
     return undefined;
   }
 
@@ -128,16 +131,23 @@ export class Workload {
     const bytes = Buffer.alloc(MAX_RECORD_BYTES);
     return bytes.subarray(
       0,
-      this.write(bytes, 0, FIRST_KEY, 0, MAX_PRICE, 0, (this.windows + 1) * WINDOW_MS),
+      this.write(viewOf(bytes), 0, FIRST_KEY, 0, MAX_PRICE, 0, (this.windows + 1) * WINDOW_MS),
     );
   }
 
-  /** The expected rows, with times as Flink's JSON format writes them. A share has every `shares`th key. */
+  /**
+   * The expected rows, with times as Flink's JSON format writes them. A share has a span of the windows, or of
+   * the keys if there is one window.
+   */
   *rows(share = 0, shares = 1): Iterable<ResultRow> {
-    const { bids, tops } = this.totals;
-    for (let window = 0; window < this.windows; window++) {
+    const spanOf = (count: number): number[] =>
+      [share, share + 1].map((at) => Math.floor((at * count) / shares));
+    const [firstWindow, endWindow, firstKey, endKey] =
+      this.windows > 1 ? [...spanOf(this.windows), 0, this.keys] : [0, 1, ...spanOf(this.keys)];
+    const { bids, tops } = this.addUp(firstWindow, endWindow);
+    for (let window = firstWindow; window < endWindow; window++) {
       const start = new Date(START_MS + window * WINDOW_MS).toISOString().replace('T', ' ').slice(0, -1);
-      for (let key = share; key < this.keys; key += shares) {
+      for (let key = firstKey; key < endKey; key++) {
         const cell = window * this.keys + key;
         if (bids[cell] > 0)
           yield { auction: FIRST_KEY + key, window_start: start, bids: bids[cell], top: tops[cell] };
@@ -165,13 +175,18 @@ export class Workload {
   }
 
   private get totals(): Totals {
-    return (this.knownTotals ??= this.addUp());
+    return (this.knownTotals ??= this.addUp(0, this.windows));
   }
 
-  private addUp(): Totals {
+  /** Other windows' totals are not whole. */
+  private addUp(firstWindow: number, endWindow: number): Totals {
     const [bids, tops] = [0, 1].map(() => new Uint32Array(this.windows * this.keys));
     let rowCount = 0;
-    for (let record = 0; record < this.records; record++) {
+    const end = Math.min(
+      this.records,
+      Math.ceil((endWindow * WINDOW_MS + MAX_DISORDER_MS) / this.msPerRecord),
+    );
+    for (let record = Math.floor((firstWindow * WINDOW_MS) / this.msPerRecord); record < end; record++) {
       const price = priceOf(record);
       if (price <= PRICE_FLOOR) continue;
       const cell = Math.floor(this.sinceStartMsOf(record) / WINDOW_MS) * this.keys + this.keyOf(record);

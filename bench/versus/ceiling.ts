@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/paths.js';
+import { laneEnvironment } from '../../src/runtime/supervisor.js';
 import { treeCpuSeconds, treePeakMiB } from '../process-usage.js';
 import { monotonicMs } from './clock.js';
 import { Pinned } from './cores.js';
@@ -9,11 +10,15 @@ import type { Setting } from './setting.js';
 
 const SCRIPT = join(ROOT, 'bench/versus/discard.mjs');
 
-/** The same fetches, with CRCs checked and records found, and then dropped: a process for each core. */
-export async function ceiling({ cores, brokers }: Setting, { inputs, records }: Course): Promise<Lap> {
+/** The same fetches, dropped: as they come, or once the host has checked CRCs and found the records. */
+export async function ceiling(
+  { cores, brokers }: Setting,
+  { inputs, records }: Course,
+  mode: 'raw' | 'checked',
+): Promise<Lap> {
   const readers = cores.map((_, share) => {
-    const args = [brokers, share, cores.length, ...Object.values(inputs)].map(String);
-    return new Pinned(cores, [process.execPath, SCRIPT, ...args]);
+    const args = [mode, brokers, share, cores.length, ...Object.values(inputs)].map(String);
+    return new Pinned(cores, [process.execPath, SCRIPT, ...args], laneEnvironment(process.env));
   });
   const sumOf = (measure: (pid: number) => number): number =>
     readers.reduce((sum, { pid }) => sum + measure(pid), 0);

@@ -57,7 +57,8 @@ async function takeTurns(
     gpu: [long, racing(gstream(setting, { backend: 'gpu', lanes }))],
     'gpu-one-lane': [long, racing(gstream(setting, { backend: 'gpu', lanes: 1 }))],
     cpu: [short, racing(gstream(setting, { backend: 'cpu', lanes }))],
-    ceiling: [long, (course) => ceiling(setting, course)],
+    ceiling: [long, (course) => ceiling(setting, course, 'raw')],
+    'checked-fetch': [long, (course) => ceiling(setting, course, 'checked')],
   };
   const runs: Partial<Record<Runner, Run[]>> = {};
   for (let turn = 0; turn < Math.max(...repeats.values()); turn++) {

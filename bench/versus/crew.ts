@@ -1,6 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/paths.js';
+import { laneEnvironment } from '../../src/runtime/supervisor.js';
 import { PARTITIONS } from '../workload.js';
 import type { PartitionHand } from './partition-hand.js';
 
@@ -30,7 +31,7 @@ class RemoteHand {
   constructor(brokers: string, partition: number) {
     const args = [join(ROOT, 'bench/versus/hand-process.ts'), brokers, String(partition)];
     // With that interop, each call of an import would go through a proxy.
-    const env = { ...process.env, JITI_INTEROP_DEFAULT: 'false' };
+    const env = { ...laneEnvironment(process.env), JITI_INTEROP_DEFAULT: 'false' };
     this.child = fork(join(ROOT, 'node_modules/.bin/jiti'), args, { env });
     this.child.on('message', (answer: Answer) => this.waiting.get(answer.id)?.(answer));
     this.child.on('exit', () => this.waiting.forEach((settle, id) => settle({ id, failure: 'it ended' })));

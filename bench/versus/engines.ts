@@ -60,6 +60,7 @@ export function flink(setting: Setting, jars: string): Engine & { close(): Promi
   const { cores, commitIntervalMs, folder } = setting;
   const options = [
     ...FLINK_JVM_OPTIONS,
+    `-Xms${FLINK_HEAP}`,
     `-Xmx${FLINK_HEAP}`,
     '-XX:+UseParallelGC',
     '-XX:+UseTransparentHugePages',

@@ -19,6 +19,8 @@ import type { Setting } from './setting.js';
 import { runSteadily } from './steady.js';
 
 const STEADY = 'steady';
+/** Unless they are asked for. */
+const ONLY_FOR_HEADLINE: readonly Runner[] = ['gpu-one-lane', 'checked-fetch'];
 const WORKLOADS = [...CONTESTS.keys(), STEADY];
 
 type Engines = readonly { readonly runner: Runner; readonly repeats?: number }[];
@@ -40,11 +42,7 @@ const options = program
       .choices(WORKLOADS)
       .default(WORKLOADS, 'all'),
   )
-  .option(
-    '--engines <names...>',
-    `of ${RUNNERS.join(', ')} (all unless given); "cpu:1" has one run`,
-    parseEngine,
-  )
+  .option('--engines <names...>', `of ${RUNNERS.join(', ')} ; "cpu:1" has one run`, parseEngine)
   .option('--repeats <count>', 'runs of each engine', positiveInteger, 3)
   .option(
     '--records <count>',
@@ -59,7 +57,7 @@ const options = program
   )
   .option('--commit-interval <ms>', 'of both engines', positiveInteger, 1000)
   .option('--warm-up <ms>', 'how long Flink runs the job beforehand', positiveInteger, 15_000)
-  .option('--steady-seconds <count>', 'how long "steady" runs', positiveInteger, 60)
+  .option('--steady-seconds <count>', 'how long "steady" runs', positiveInteger, 50)
   .option(
     '--steady-rate <count>',
     `its records a second; else half of what ${HEADLINE.name} reached`,
@@ -87,10 +85,9 @@ const options = program
   }>();
 
 function programmeOf(contest: Contest): Programme {
-  // One lane is timed only where a target needs it, unless it is asked for.
-  const usual: Engines = RUNNERS.filter((runner) => runner !== 'gpu-one-lane' || contest === HEADLINE).map(
-    (runner) => ({ runner }),
-  );
+  const usual: Engines = RUNNERS.filter(
+    (runner) => !ONLY_FOR_HEADLINE.includes(runner) || contest === HEADLINE,
+  ).map((runner) => ({ runner }));
   return {
     repeats: new Map(
       (options.engines ?? usual).map(({ runner, repeats }) => [runner, repeats ?? options.repeats]),

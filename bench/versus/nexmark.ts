@@ -10,7 +10,7 @@ import { lastResultOf } from './last-result.js';
 
 /* The generator is far slower than either engine, so one lap of its events is sent again with later dates. */
 
-const MOST_LAP_EVENTS = 500_000;
+const MOST_LAP_EVENTS = 200_000;
 const EVENTS_PER_SECOND = 10_000;
 /** A lap crosses midnight, from the first of this month to the second. */
 const GENERATED_MONTH = '"2025-01-';

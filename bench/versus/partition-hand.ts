@@ -22,6 +22,13 @@ export interface Schedule {
   readonly startMs: number;
 }
 
+export interface Feed {
+  /** By window: when the request with the record that closes it was made. The last windows have none. */
+  readonly closedAtMs: readonly number[];
+  /** The longest that a record was sent after it was due. */
+  readonly worstLagMs: number;
+}
+
 /** Writes, follows and checks one partition of the benchmark's topics. */
 export class PartitionHand {
   private readonly followed = new Map<string, CommittedReader>();
@@ -45,12 +52,13 @@ export class PartitionHand {
     return written;
   }
 
-  /** Writes bids as they fall due, and gives the most milliseconds that one waited for the broker's answer. */
-  async pace(topic: string, { records, recordsPerMs, startMs }: Schedule): Promise<number> {
+  /** Writes bids as they fall due. */
+  async pace(topic: string, { records, recordsPerMs, startMs }: Schedule): Promise<Feed> {
     const { log, partition } = this;
     // One is generated while the other is on its way.
     const workloads = [bidsOf(records, FEW_KEYS), bidsOf(records, FEW_KEYS)];
-    let [sending, worstLagMs] = [Promise.resolve(), 0];
+    const closedAtMs: number[] = [];
+    let [sending, worstLagMs, closing] = [Promise.resolve(), 0, workloads[0].recordThatCloses(0, partition)];
     for (let start = 0, turn = 0; start < records; turn++) {
       const dueMs = startMs + start / recordsPerMs;
       if (dueMs + PACING_TICK_MS > monotonicMs()) await sleep(dueMs + PACING_TICK_MS - monotonicMs());
@@ -58,16 +66,17 @@ export class PartitionHand {
       const end = Math.min(records, start + MOST_PACED_RECORDS, Math.max(due, start + PARTITIONS));
       const values = workloads[turn % 2].generate(partition, start, end);
       await sending;
-      sending = log.append({ topic, partition, records: values }).then(() => {
-        worstLagMs = Math.max(worstLagMs, monotonicMs() - dueMs);
-      });
+      worstLagMs = Math.max(worstLagMs, monotonicMs() - dueMs);
+      while (closing !== undefined && closing < end)
+        closing = workloads[0].recordThatCloses(closedAtMs.push(monotonicMs()), partition);
+      sending = log.append({ topic, partition, records: values });
       // Lets the request leave before the next is generated.
       await new Promise(setImmediate);
       start = end;
     }
     await sending;
     await log.append({ topic, partition, records: packValues([workloads[0].closingRecord()]) });
-    return worstLagMs;
+    return { closedAtMs, worstLagMs };
   }
 
   expected(contest: string, records: number): Digest {

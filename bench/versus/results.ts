@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { SetupError } from '../../scripts/setup/commands.js';
 
-export const RUNNERS = ['flink', 'gpu', 'gpu-one-lane', 'cpu', 'ceiling'] as const;
+export const RUNNERS = ['flink', 'gpu', 'gpu-one-lane', 'cpu', 'ceiling', 'checked-fetch'] as const;
 export type Runner = (typeof RUNNERS)[number];
 
 export interface Run {

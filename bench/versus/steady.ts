@@ -5,13 +5,12 @@ import { START_MS } from '../bid-writers.js';
 import { treeResidentMiB } from '../process-usage.js';
 import { CommittedReader, withTopic } from '../topics.js';
 import { PARTITIONS, WINDOW_MS, type ResultRow } from '../workload.js';
-import { bidsOf } from './aggregate.js';
 import { monotonicMs } from './clock.js';
-import { FEW_KEYS, HEADLINE } from './contests.js';
+import { HEADLINE } from './contests.js';
 import { checkOutput, withInputs } from './course.js';
 import { Digest } from './digest.js';
 import { gstream, type GStreamOptions, type Job } from './engines.js';
-import type { Schedule } from './partition-hand.js';
+import type { Feed, Schedule } from './partition-hand.js';
 import type { SteadyResult } from './results.js';
 import type { Setting } from './setting.js';
 
@@ -39,7 +38,7 @@ export function runSteadily(base: Setting, options: GStreamOptions, load: Load):
       const job = await engine.start({ contest: HEADLINE, inputs, output });
       const schedule = { records, recordsPerMs: load.recordsPerSecond / 1000, startMs: monotonicMs() };
       const done = new AbortController();
-      const [lagsMs, seenMs, laneMiB] = await Promise.all([
+      const [feeds, seenMs, laneMiB] = await Promise.all([
         setting.crew.askAll('pace', inputs.bid, schedule),
         watchWindows(setting, job, output, expected.rows, schedule).finally(() => done.abort()),
         sampleAndPurge(setting, job, inputs.bid, schedule, done.signal),
@@ -49,20 +48,19 @@ export function runSteadily(base: Setting, options: GStreamOptions, load: Load):
         ...load,
         records,
         commitIntervalMs: COMMIT_INTERVAL_MS,
-        worstFeedLagMs: Math.round(Math.max(...lagsMs)),
-        latenciesMs: latenciesOf(schedule, seenMs),
+        worstFeedLagMs: Math.round(Math.max(...feeds.map(({ worstLagMs }) => worstLagMs))),
+        latenciesMs: latenciesOf(feeds, seenMs, schedule.startMs + 1000 * WARM_UP_SECONDS),
         laneMiB: laneMiB.slice(WARM_UP_SECONDS, WARM_UP_SECONDS + load.seconds),
       };
     }),
   );
 }
 
-/** From when the closing record was due, not sent, so that a feeder's delay cannot hide one of the job's. */
-function latenciesOf({ records, recordsPerMs, startMs }: Schedule, seenMs: readonly number[]): number[] {
-  const workload = bidsOf(records, FEW_KEYS);
+/** Of the windows that the last of the partitions closed from `fromMs` on. */
+function latenciesOf(feeds: readonly Feed[], seenMs: readonly number[], fromMs: number): number[] {
   return seenMs.flatMap((atMs, window) => {
-    const dueMs = (workload.recordThatCloses(window) ?? -1) / recordsPerMs;
-    return dueMs < 1000 * WARM_UP_SECONDS ? [] : [Math.round(atMs - startMs - dueMs)];
+    const closedMs = Math.max(...feeds.map(({ closedAtMs }) => closedAtMs.at(window) ?? NaN));
+    return closedMs >= fromMs ? [Math.round(atMs - closedMs)] : [];
   });
 }
 

@@ -51,12 +51,19 @@ test('a workload that covers its keys has every one', () => {
   expect(new Set(keys).size).toBe(1000);
 });
 
-test('a window closes with the record that takes the last partition four seconds past its end', () => {
+test('a window closes with the record that takes its partition four seconds past its end', () => {
   const workload = new Workload(8000);
   const firsts = partitions.map(
     (partition) =>
       partition + PARTITIONS * bidsIn(workload, partition).findIndex(({ ts }) => ts >= START_MS + 34_000),
   );
-  expect(workload.recordThatCloses(2)).toBe(Math.max(...firsts));
-  expect(workload.recordThatCloses(workload.windows - 1)).toBeUndefined();
+  expect(partitions.map((partition) => workload.recordThatCloses(2, partition))).toEqual(firsts);
+  expect(workload.recordThatCloses(workload.windows - 1, 0)).toBeUndefined();
+});
+
+test.each([1, 11])('the shares of %i windows make up the expected rows', (windows) => {
+  const workload = new Workload(9000, { keys: 50, windows });
+  const shares = partitions.flatMap((share) => [...workload.rows(share, PARTITIONS)]);
+  expect(shares).toHaveLength(50 * windows);
+  expect(() => workload.check('the shares', shares)).not.toThrow();
 });
