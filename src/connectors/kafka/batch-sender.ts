@@ -1,3 +1,4 @@
+import { allOrFirstFault } from '../../data/attempts.js';
 import type { Cluster } from './cluster.js';
 import type { Leaders, Question } from './leaders.js';
 import { Code } from './protocol/common.js';
@@ -47,8 +48,7 @@ export class BatchSender {
         },
       ),
     );
-    await Promise.allSettled(sending);
-    await Promise.all(sending);
+    await allOrFirstFault(sending);
   }
 
   private async sendInOrder(queues: readonly Queue[], produce: Produce): Promise<void> {

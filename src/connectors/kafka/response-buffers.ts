@@ -1,3 +1,4 @@
+import { allOrFirstFault } from '../../data/attempts.js';
 import type { FetchMemory, Loan } from '../../ports/fetch-memory.js';
 import type { FetchAnswer } from './protocol/fetch.js';
 import { checksummedBounds } from './records/select-batches.js';
@@ -40,8 +41,7 @@ export class ResponseBuffers implements ResponseMemory {
       const loan = this.loans.get(memory);
       return loan ? [this.sendLoan(loan, answers)] : [];
     });
-    await Promise.allSettled(sendings);
-    await Promise.all(sendings);
+    await allOrFirstFault(sendings);
   }
 
   private async sendLoan(loan: Loan, answers: Map<string, SummedAnswer>): Promise<void> {
