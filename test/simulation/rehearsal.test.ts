@@ -8,10 +8,13 @@ import { prepareJob } from '../../src/runtime/operations/prepare-job.js';
 import { StateMemory } from '../../src/state/state-memory.js';
 import { JOBS } from './jobs.js';
 import { Scenario } from './scenario.js';
-import { SETTINGS, type Pod } from './world/world.js';
+import { INPUT, SETTINGS, type Pod } from './world/world.js';
 
-/** Runs a lane on a real device until it asks to join, and gives the kernels that it has compiled by then. */
-async function startOnGpu(world: Scenario): Promise<{ lane: Pod; kernels: string }> {
+/** Runs a lane on a real device until it asks to join or ends, and gives the kernels that it has compiled by then. */
+async function startOnGpu(
+  world: Scenario,
+  tamper?: (pod: Pod) => void,
+): Promise<{ lane: Pod; kernels: string }> {
   const backend = await GpuBackend.open();
   onTestFinished(() => backend.close());
   const compile = vi.spyOn(backend.context.device, 'createComputePipeline');
@@ -26,7 +29,8 @@ async function startOnGpu(world: Scenario): Promise<{ lane: Pod; kernels: string
     await prepareJob(services, engine.plan, start, stop.signal);
     await runLane({ engine: { ...engine, memory }, services, settings: SETTINGS }, 'gpu', stop.signal);
   });
-  while (!lane.host.isDead) await world.pass(1).then(() => setImmediate());
+  tamper?.(lane);
+  while (!lane.host.isDead && !lane.hasEnded) await world.pass(1).then(() => setImmediate());
   expect(backend.liveBatches).toBe(0);
   return { lane, kernels: compile.mock.calls.map(([{ label }]) => label).join() };
 }
@@ -42,6 +46,19 @@ test('a lane compiles its kernels before it joins, and leaves no trace of the re
   expect(lane.services.log.liveFetches).toBe(0);
   world.startLane();
   await world.finish();
+});
+
+test('a lane that is told to stop meanwhile compiles no more', async () => {
+  const world = new Scenario();
+  world.feed(20);
+  const { lane, kernels } = await startOnGpu(world, (pod) => {
+    const fetch = pod.services.log.fetch.bind(pod.services.log);
+    pod.services.log.fetch = (positions, limits) => {
+      if (positions.some(({ topic }) => topic === INPUT)) pod.stop.abort();
+      return fetch(positions, limits);
+    };
+  });
+  expect([lane.hasEnded, kernels, lane.services.log.liveFetches]).toEqual([true, '', 0]);
 });
 
 test("a user's function is given no record for that", async () => {

@@ -31,9 +31,10 @@ class BriefOperator extends KeyedOperator {
 
 /**
  * Takes a few of the latest records through the whole job and throws the results away, so that its kernels are
- * compiled before the lane has tasks to keep waiting. It stores, sends and counts nothing.
+ * compiled before the lane has tasks to keep waiting. It stores, sends and counts nothing, but registers the sinks'
+ * schemas, as the lane would next.
  */
-export async function rehearse(context: LaneContext): Promise<void> {
+export async function rehearse(context: LaneContext, stop: AbortSignal): Promise<void> {
   const { engine, services, incarnation } = context;
   const { backend } = engine.memory;
   if (!(backend instanceof GpuBackend) || runsUsersCode(engine.plan)) return;
@@ -46,11 +47,16 @@ export async function rehearse(context: LaneContext): Promise<void> {
       createOperator: (plan, start) => new BriefOperator(plan, start),
     },
   );
+  const { sources } = engine.plan;
+  // Each may wait for a slow server, or compile for seconds.
+  const steps = [
+    () => run.open(),
+    ...sources.map((source) => () => feed(context, run, source, stop)),
+    ...sources.map((source) => () => run.end(source)),
+    () => compileEncoders(backend, engine.plan),
+  ];
   try {
-    await run.open();
-    for (const source of engine.plan.sources) await feed(context, run, source);
-    for (const source of engine.plan.sources) await run.end(source);
-    await compileEncoders(backend, engine.plan);
+    for (const step of steps) if (!stop.aborted) await step();
   } catch (error) {
     if (!(error instanceof GStreamError) || DEVICE_FAULTS.includes(error.code)) throw error;
     // If it concerns the job, the work itself will meet it and report it.
@@ -66,7 +72,12 @@ function runsUsersCode(plan: Plan): boolean {
   return hasHostStep || needsAdapter(plan) || plan.keyed.some(({ operator }) => operator.isOnHost);
 }
 
-async function feed(context: LaneContext, run: BoundedRun, source: SourceStage): Promise<void> {
+async function feed(
+  context: LaneContext,
+  run: BoundedRun,
+  source: SourceStage,
+  stop: AbortSignal,
+): Promise<void> {
   const roster = Roster.of(context, source);
   const members = roster.members.slice(0, PARTITIONS_PER_SOURCE);
   const share = Math.ceil(RECORDS_PER_SOURCE / members.length);
@@ -77,6 +88,7 @@ async function feed(context: LaneContext, run: BoundedRun, source: SourceStage):
   };
   const fetch = await fetchLatest(context, members, share);
   try {
+    if (stop.aborted) return;
     for (const { records } of fetch.partitions) await run.prepare(source, records);
     await run.process(source, fetch.partitions.map(chunkOf));
     // A second batch, to be folded with the first.

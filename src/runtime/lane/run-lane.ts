@@ -37,6 +37,6 @@ export async function runLane(
     );
   incarnation.checkCompatible(shapeOf(engine.plan));
   const laneContext = { ...context, incarnation, jobTopic };
-  await rehearse(laneContext);
+  await rehearse(laneContext, stop);
   await new Lane(laneContext, transactionalId, stop).run();
 }
