@@ -72,7 +72,7 @@ export class GpuContext {
 
   /** From now on, memory is zeroed as it is released. */
   clearOnRelease(): void {
-    this.scrubber = new Scrubber(this.recorder);
+    this.scrubber ??= new Scrubber(this.recorder);
     this.pool.scrub = this.scrubber.soon;
     this.readback.staging.scrub = this.scrubber.now;
     this.ring.scrubs = true;
