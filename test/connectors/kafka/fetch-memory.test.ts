@@ -88,18 +88,34 @@ test('closing the device detaches what is lent, and stops the socket that reads 
   expect(texts((await fetching).partitions[2].records)).toEqual(LINES[1]);
 });
 
-test('a lost device fails the fetch', async () => {
-  const backend = await ownBackend();
-  const lend = backend.fetchMemory.lend.bind(backend.fetchMemory);
-  vi.spyOn(backend.fetchMemory, 'lend').mockImplementation((...request) => {
+/** Calls `act` just before each loan goes to the device. */
+function beforeSending({ fetchMemory }: GpuBackend, act: () => void) {
+  const lend = fetchMemory.lend.bind(fetchMemory);
+  vi.spyOn(fetchMemory, 'lend').mockImplementation((...request) => {
     const loan = lend(...request);
     const send = loan?.send.bind(loan);
-    return (
-      loan &&
-      Object.assign(loan, { send: (bounds: number[]) => (backend.context.device.destroy(), send!(bounds)) })
-    );
+    return loan && Object.assign(loan, { send: (bounds: number[]) => (act(), send!(bounds)) });
   });
+}
+
+test('a lost device fails the fetch', async () => {
+  const backend = await ownBackend();
+  beforeSending(backend, () => backend.context.device.destroy());
   await expectFailure(fetchInto(backend), 'DEVICE_LOST');
+});
+
+test('a device that closes as a loan is sent waits for its mapping, and fails the fetch', async () => {
+  const backend = await GpuBackend.open();
+  const { device, loans } = backend.context;
+  const made = vi.spyOn(device, 'createBuffer');
+  const revoke = loans.revoke.bind(loans);
+  vi.spyOn(loans, 'revoke').mockImplementation(() => {
+    expect(made.mock.results.map(({ value }) => value.mapState)).not.toContain('pending');
+    revoke();
+  });
+  const closing = new Promise((resolve) => beforeSending(backend, () => resolve(backend.close())));
+  await expectFailure(fetchInto(backend), 'DEVICE_LOST');
+  await closing;
 });
 
 test('a device that clears its memory lends none', async () => {

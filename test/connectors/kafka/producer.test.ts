@@ -162,6 +162,26 @@ test.each([
   }
 });
 
+test.each([0, 2])('no batch overtakes batch %i when the broker does not store that', async (refused) => {
+  const proxy = await connectThroughProxy();
+  const at = { topic: await createTopic('gap', 1), partition: 0 };
+  const { producer, send } = await writerTo(proxy.log, at);
+  const values = Array.from({ length: 6 }, (_, index) => `batch ${index}`.padEnd(600_000, '.'));
+  let isRefused = false;
+  proxy.editRequests((request) => {
+    if (isRefused || !request.includes(`batch ${refused}`)) return;
+    isRefused = true;
+    // To a topic that does not exist, which is a passing fault.
+    request.write('_', request.indexOf(at.topic));
+  });
+  await send(...values);
+  await producer.commit();
+  expect(proxy.countOf(Api.produce)).toBeGreaterThan(values.length);
+  await eventually(async () =>
+    expect((await consumeLines(at.topic)).map((line) => line[6]).join('')).toBe('012345'),
+  );
+});
+
 test.each([
   { name: 'EndTxn', api: Api.endTxn, kept: ['doubtful'] },
   { name: 'TxnOffsetCommit', api: Api.txnOffsetCommit, kept: [] },

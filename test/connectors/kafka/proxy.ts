@@ -42,6 +42,7 @@ export async function connectThroughProxy() {
   const advertised = new Writer().string(host).int32(Number(brokerPort)).finish();
   const requests: number[] = [];
   const tampers = new Map<number, Tamper[]>();
+  let editRequest: ((request: Buffer) => void) | undefined;
 
   const server = createServer({ noDelay: true }, (client) => {
     const broker = connect({ host, port: Number(brokerPort), noDelay: true });
@@ -50,6 +51,7 @@ export async function connectThroughProxy() {
     for (const socket of [client, broker]) socket.on('error', cut).on('close', cut);
     onFrames(client, (request) => {
       for (const list of [requests, awaited]) list.push(request.readInt16BE(4));
+      editRequest?.(request);
       broker.write(request);
     });
     onFrames(broker, (response) => {
@@ -76,5 +78,7 @@ export async function connectThroughProxy() {
     countOf: (api: number) => requests.filter((one) => one === api).length,
     /** One for each of the next responses. */
     tamper: (api: number, ...next: Tamper[]) => tampers.set(api, next),
+    /** Changes every later request in place. */
+    editRequests: (edit: (request: Buffer) => void) => (editRequest = edit),
   };
 }

@@ -1,0 +1,17 @@
+// Preloaded into a pod: a lane says each time that it takes a path which only large fetches and outputs take.
+import { writeSync } from 'node:fs';
+import { SpacedValues } from '../../../dist/connectors/kafka/records/spaced-values.js';
+import { MappedLoans } from '../../../dist/gpu/mapped-loans.js';
+
+function announce(prototype, method, msg) {
+  const original = prototype[method];
+  prototype[method] = function (...args) {
+    const result = original.apply(this, args);
+    if (result) writeSync(2, `${JSON.stringify({ msg })}\n`);
+    return result;
+  };
+}
+
+announce(MappedLoans.prototype, 'lend', 'fetched into mapped memory');
+announce(MappedLoans.prototype, 'copyOf', "decoded from the device's copy");
+announce(SpacedValues.prototype, 'frame', 'sent as the GPU printed it');
