@@ -12,7 +12,7 @@ export interface AdapterDescription {
 export const ADAPTER_REMEDY =
   'Install the Vulkan loader (libvulkan1) and the driver of your GPU; in a container on NVIDIA, add "graphics" to ' +
   'NVIDIA_DRIVER_CAPABILITIES. Without a GPU, point VK_DRIVER_FILES at a software adapter (a recent lavapipe, or ' +
-  'SwiftShader), or pass --backend cpu.';
+  'SwiftShader), or, for a job without kernels, pass --backend cpu.';
 
 const REQUEST: GPURequestAdapterOptions = { powerPreference: 'high-performance' };
 const PROBE_TIMEOUT_MS = 60_000;

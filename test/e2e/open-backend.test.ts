@@ -56,7 +56,7 @@ describe.runIf(process.platform === 'linux')('without an adapter', () => {
       env,
     );
     expect(stdout).toMatch(
-      /^(NO_ADAPTER .*NVIDIA_DRIVER_CAPABILITIES.*VK_DRIVER_FILES.*--backend cpu\.\n){2}$/,
+      /^(NO_ADAPTER .*NVIDIA_DRIVER_CAPABILITIES.*VK_DRIVER_FILES.*without kernels, pass --backend cpu\.\n){2}$/,
     );
   });
 });
