@@ -55,7 +55,10 @@ export const FOR_HOST = -1;
 export interface GpuEncoder {
   /** Writes a word for each row. */
   measure(context: GpuContext, batch: GpuBatch, lengths: DeviceBuffer): void;
-  /** Writes each row from the byte that its word of `starts` names. Up to three bytes on either side are lost. */
+  /**
+   * Writes each row from the byte that its word of `starts` names. Up to three bytes on either side are lost, so
+   * rows must lie at least that far apart.
+   */
   write(context: GpuContext, batch: GpuBatch, bytes: DeviceBuffer, starts: DeviceBuffer): void;
 }
 

@@ -11,9 +11,11 @@ import {
   consumersOf,
   kernelsOf,
   stagesOf,
+  writesValuesAlone,
   type Consumer,
   type KeyedStage,
   type Plan,
+  type Sink,
   type SourceStage,
   type Stage,
 } from './plan.js';
@@ -86,20 +88,22 @@ function keyedLines({ id, operator }: KeyedStage): [string, string[]] {
   return [`operator ${id}, a task for each shuffle partition`, [line]];
 }
 
+function sinkLines(sink: Sink): string[] {
+  const { location, value, key, hasHeaders, hasTimestamp } = sink;
+  const { codec, rowType } = value;
+  const extras = [key && ', by key', hasHeaders && ', with headers', hasTimestamp && ', with its timestamp'];
+  return [
+    writesValuesAlone(sink) && codec.encoder(rowType).onGpu
+      ? onGpu(`encode ${codec.name} (small batches on the host): ${describeType(rowType)}`)
+      : onHost(`encode ${codec.name}: ${describeType(rowType)}`),
+    onHost(`write ${describeLocation(location)}${extras.filter(Boolean).join('')}`),
+  ];
+}
+
 function consumerLines(consumer: Consumer, stages: readonly Stage[]): string[] {
   switch (consumer.kind) {
-    case 'sink': {
-      const { location, value, key, hasHeaders, hasTimestamp } = consumer;
-      const extras = [
-        key && ', by key',
-        hasHeaders && ', with headers',
-        hasTimestamp && ', with its timestamp',
-      ];
-      return [
-        onHost(`encode ${value.codec.name}: ${describeType(value.rowType)}`),
-        onHost(`write ${describeLocation(location)}${extras.filter(Boolean).join('')}`),
-      ];
-    }
+    case 'sink':
+      return sinkLines(consumer);
     case 'shuffle': {
       const { to, input } = consumer;
       const shuffle = onHost(

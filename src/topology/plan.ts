@@ -62,6 +62,11 @@ export interface Sink {
   readonly hasTimestamp?: boolean;
 }
 
+/** Whether its records have nothing but a value, as those that the GPU encodes must. */
+export function writesValuesAlone({ key, hasHeaders, hasTimestamp }: Sink): boolean {
+  return !key && !hasHeaders && !hasTimestamp;
+}
+
 export interface Shuffle {
   readonly kind: 'shuffle';
   readonly to: KeyedStage;

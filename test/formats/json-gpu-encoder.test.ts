@@ -13,10 +13,11 @@ import { kafka } from '../../src/index.js';
 import { encodeOnGpu } from '../../src/runtime/dataflow/encode-on-gpu.js';
 import { KeyOrigins, RecordOrigins, type Origins } from '../../src/runtime/dataflow/origins.js';
 import { MIN_GPU_ROWS, ROWS_BEFORE_GPU } from '../../src/runtime/dataflow/sink-writer.js';
+import { explainPlan } from '../../src/topology/explain.js';
 import { planSql, table } from '../sql/support.js';
 import { anyRow, anyRowType, anyScalarType, anyString, flattenRow } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
-import { runJob, runLogical } from '../support/run-job.js';
+import { planOf, runJob, runLogical } from '../support/run-job.js';
 import { rowTypeOf } from './support.js';
 
 const backends = useBackends();
@@ -153,6 +154,28 @@ it("rows go to the partitions of their records' tasks", async () => {
     [7, '{"record":0}{"record":9}'],
     [9, '{"record":20}{"record":20}{"record":29}'],
   ]);
+});
+
+// A software adapter runs too few threads at once to lose a write.
+it('no two rows share a word, however short they are', async () => {
+  const rowType = rowTypeOf(t.row({ v: t.string }));
+  const encoder = jsonEncoder(rowType, 'iso');
+  const uploads = vi.spyOn(backends.gpu.context, 'upload');
+  const rows = Array.from({ length: 64 }, (_, row) => ['x'.repeat(row % 7)]);
+  const [{ records }] = (await onGpu(encoder, rowType, rows))!;
+  const starts = uploads.mock.lastCall![0] as Uint32Array;
+  expect(starts.length).toBe(rows.length);
+  const lastWordOf = (row: number) => (starts[row] + records.lengths[row] - 1) >> 2;
+  expect(starts.findIndex((start, row) => row > 0 && start >> 2 <= lastWordOf(row - 1))).toBe(-1);
+});
+
+it.each([
+  ['GPU   encode json (small batches on the host)', t.int64, {}],
+  ['host  encode json', t.float64, {}],
+  ['host  encode json', t.int64, { key: ['v'] }],
+])('explain says "%s" (%#)', (line, v, options) => {
+  const plan = planOf((env) => env.from(kafka('in', json(t.row({ v })))).to(kafka('out'), options));
+  expect(explainPlan(plan)).toContain(`${line}:`);
 });
 
 describe('a job', () => {

@@ -37,7 +37,7 @@ const IS_FOR_HOST = 1u;
 var<private> position: u32;
 var<private> pendingWord: u32;
 
-// No two rows share a word, so a thread stores whole ones.
+// Rows lie at least three bytes apart and so share no word, which lets a thread store whole ones.
 fn put_byte(byte: u32) {
   pendingWord |= byte << (8u * (position & 3u));
   position++;

@@ -3,6 +3,7 @@ import { SpacedValues } from '../../connectors/kafka/records/spaced-values.js';
 import { FOR_HOST, type GpuEncoder } from '../../formats/format.js';
 import type { GpuBatch } from '../../gpu/batch.js';
 import type { GpuContext } from '../../gpu/context.js';
+import { groupsWithin } from '../../state/groups-within.js';
 import type { Origins } from './origins.js';
 
 /** How much is written and read back at a time. */
@@ -41,27 +42,14 @@ export async function encodeOnGpu(
       records,
     })),
   );
+  const all = outputs.map(({ records }) => records);
   let firstRow = 0;
-  for (const piece of intoPieces(outputs.map(({ records }) => records))) {
+  for (const piece of groupsWithin(all, MAX_PIECE_BYTES, ({ bytes }) => bytes.length)) {
     const start = firstRow;
     for (const { count } of piece) firstRow += count;
     await scoped((own) => fill(context, encoder, own(batch.slice(start, firstRow)), piece));
   }
   return outputs;
-}
-
-function* intoPieces(all: readonly SpacedValues[]): Generator<SpacedValues[]> {
-  let piece: SpacedValues[] = [];
-  let bytes = 0;
-  for (const values of all) {
-    if (bytes + values.bytes.length > MAX_PIECE_BYTES) {
-      yield piece;
-      [piece, bytes] = [[], 0];
-    }
-    piece.push(values);
-    bytes += values.bytes.length;
-  }
-  yield piece;
 }
 
 /** On the device, the piece's record batches lie end to end. */

@@ -9,7 +9,7 @@ import { asGpuBatch } from '../../gpu/batch.js';
 import type { Header, Message } from '../../ports/log.js';
 import type { Registries } from '../../ports/schema-registry.js';
 import type { Location } from '../../topology/locations.js';
-import type { Encoding, Sink } from '../../topology/plan.js';
+import { writesValuesAlone, type Encoding, type Sink } from '../../topology/plan.js';
 import type { BadRecords } from './bad-records.js';
 import { columnsBetween } from './columns.js';
 import { encodeOnGpu } from './encode-on-gpu.js';
@@ -56,8 +56,8 @@ export class SinkWriter {
   /** Undefined if the batch is for `encode`. */
   async encodeOnGpu(backend: Backend, batch: Batch, origins: Origins): Promise<Output[] | undefined> {
     const { onGpu } = this.encodeValues;
-    const isBare = this.originStart === this.valueWidth;
-    if (!onGpu || !isBare || !(backend instanceof GpuBackend) || batch.rows < MIN_GPU_ROWS) return undefined;
+    if (!onGpu || !writesValuesAlone(this.sink)) return undefined;
+    if (!(backend instanceof GpuBackend) || batch.rows < MIN_GPU_ROWS) return undefined;
     this.rowsFitForGpu += batch.rows;
     if (this.rowsFitForGpu <= ROWS_BEFORE_GPU) return undefined;
     const encoded = await encodeOnGpu(backend.context, onGpu, asGpuBatch(batch), origins, this.originStart);
@@ -71,7 +71,7 @@ export class SinkWriter {
       badRecords.report(reason, () => origins.culprit(table, originColumns, row), {
         isValueFree: reason === NULL_KEY || reason === EARLY_TIMESTAMP,
       });
-    if (this.originStart > this.valueWidth)
+    if (!writesValuesAlone(this.sink))
       return placed(to, this.messages(table, report), () => this.spans(table, origins));
     const { values, failures } = this.encodeValues(table);
     for (const { row, reason } of failures) report(row, reason);
