@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { planJob } from '../../src/topology/planner/planner.js';
 import { BACKEND_KINDS, useBackends } from '../support/backends.js';
@@ -65,3 +66,48 @@ it.each(BACKEND_KINDS)('%s keeps all of the ties for each window, and no null', 
     ).toEqual(['01 3', '03 3', '20 -5']);
   }
 });
+
+/** Over a source, where rows can be late. The filter makes the MAX read the same copies as the join. */
+function overSource(type, on) {
+  return planSql(`
+    ${table('a', `id INT, k INT, v ${type}, ts TIMESTAMP(3), WATERMARK FOR ts AS ts`)}
+    WITH c AS (
+      SELECT * FROM TABLE(HOP(TABLE a, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '10' SECOND))
+      WHERE window_end > window_start
+    ), p AS (SELECT MAX(v) AS peak, ${WINDOW} FROM c GROUP BY ${WINDOW})
+    SELECT c.id, c.window_end FROM c JOIN p
+    ON c.window_start = p.window_start AND c.window_end = p.window_end AND ${on}`);
+}
+
+it.each([
+  ['STRING', ['', 'z', 'zz', 'é', '\uffff', '😀'], ''],
+  ['DECIMAL(30, 2)', [-1e20, -0.01, 0, 0.01, 1e20], 'AND (c.k > 0 OR p.peak < 0)'],
+  ['BIGINT', [-(2 ** 40), 0, 1, 2], 'AND c.k = p.peak'],
+])(
+  'a sieve of %s changes no result, with nulls, late rows and more conditions',
+  async (type, values, more) => {
+    const anyRow = fc.record({
+      k: fc.constantFrom(null, 0, 1, 2),
+      v: fc.constantFrom(null, ...values),
+      lagMs: fc.nat(15_000),
+    });
+    const input = [1, 2].map((seed) =>
+      fc
+        .sample(anyRow, { seed, numRuns: 120 })
+        .map(({ k, v, lagMs }, at) => JSON.stringify({ id: 2 * at + seed, k, v, ts: 1000 * at - lagMs })),
+    );
+    const plans = ['c.v >= p.peak', 'NOT (c.v < p.peak)'].map((on) => overSource(type, `${on} ${more}`));
+    const sieves = plans.map((plan) => planJob(plan).keyed.at(-1)!.operator.tables[0].sieve !== undefined);
+    expect(sieves).toEqual([true, false]);
+    const run = async (backend, plan) => {
+      const { bytes, counters } = await runLogical(backend, plan, input, {
+        chunkRecords: 40,
+        restoreEvery: 3,
+      });
+      return { rows: bytes('stdout').map(String).sort(), late: counters.lateRecords };
+    };
+    const expected = await run(backends.cpu, plans[1]);
+    expect(Math.min(expected.rows.length, expected.late)).toBeGreaterThan(3);
+    for (const kind of BACKEND_KINDS) expect(await run(backends[kind], plans[0])).toEqual(expected);
+  },
+);

@@ -37,6 +37,8 @@ export class RestlessOperator {
   }
 
   async fire(progress: Progress) {
+    // A firing that is prepared and then lost must leave nothing behind. That is work done twice, so only at first.
+    if (this.restores < 2 && this.inner.canPrepare) await this.inner.prepare(progress);
     await this.disturb();
     return this.inner.fire(progress);
   }

@@ -195,6 +195,17 @@ test('a Cluster spreads the scopes, and is used again after a node restarts', as
   for (const { port } of nodes) expect(await call(port, 'dbsize')).toBeGreaterThan(0);
   expect(logger.warn).toHaveBeenCalledOnce();
   await expectToWork(store);
+
+  // The client learns of the move only from the answer to a write, which it must then send again whole.
+  const slot = Number(await call(nodes[0].port, 'cluster', 'keyslot', 'gstream:moved'));
+  const heir = nodes[slot < 8192 ? 1 : 0];
+  const heirId = String(await call(heir.port, 'cluster', 'myid'));
+  for (const { port } of nodes) await call(port, 'cluster', 'setslot', slot, 'node', heirId);
+  await call(heir.port, 'cluster', 'bumpepoch');
+  await store.write('moved', 'name', BYTES);
+  expect(await store.read('moved', 'name')).toEqual(BYTES);
+  expect(await call(heir.port, 'exists', 'gstream:moved')).toBe(1);
+
   await expectCleanExit(url);
   await expectFailure(
     open(nodes[0].url).then((plain) => Promise.all([...'abcdefgh'].map((scope) => plain.list(scope)))),
