@@ -145,6 +145,8 @@ test.each([
 ])('batches sent ahead of their answers are stored once and in order, with $fault', async (scenario) => {
   const proxy = await connectThroughProxy();
   const topic = await createTopic('ahead', 2);
+  // A partition that is not yet served would refuse a batch of its own accord.
+  await log.offsetRanges([0, 1].map((partition) => ({ topic, partition })));
   const { producer } = await writerTo(proxy.log, { topic, partition: 0 });
   // Two values are too many for a batch.
   const values = Array.from({ length: 7 }, (_, index) => String(index).padEnd(600_000, '.'));
