@@ -62,7 +62,7 @@ scenario('large fetches with bad records among them give exact values on the GPU
     const offsets = ends.reduce((sum, { high }) => sum + Number(high), 0);
     return offsets >= owed.totals.length && (await rig.read('totals', '')).length >= owed.totals.length;
   });
-  expect(await pod.stop()).toBe(0);
+  expect([await pod.stop(), pod.said(/Restarting/)]).toEqual([0, []]);
 
   for (const path of [/mapped memory/, /device's copy/, /GPU printed/])
     expect(pod.said(path).length, String(path)).toBeGreaterThan(2);
