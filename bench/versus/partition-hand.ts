@@ -11,7 +11,7 @@ import { Digest } from './digest.js';
 
 const PIECES_PER_TRANSACTION = 100;
 const TRANSACTION_TIMEOUT_MS = 120_000;
-const PACING_TICK_MS = 5;
+const PACING_TICK_MS = 10;
 /** Keeps a batch within the 4 MiB that the connector writes. */
 const MOST_PACED_RECORDS = 3 * RECORDS_PER_SEND;
 

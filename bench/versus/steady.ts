@@ -15,8 +15,8 @@ import type { SteadyResult } from './results.js';
 import type { Setting } from './setting.js';
 
 const COMMIT_INTERVAL_MS = 100;
-/** Latency counts from here, once the JIT is warm and the pipelines are built. */
-const WARM_UP_SECONDS = 5;
+/** Latency counts from here, once the JITs of the lanes and the broker are warm. */
+const WARM_UP_SECONDS = 10;
 const MOST_TAIL_MS = 60_000;
 /** Older input is deleted, as the run would outgrow a disk. A job that lags further fails. */
 const KEPT_SECONDS = 10;
