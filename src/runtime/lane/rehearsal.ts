@@ -6,7 +6,14 @@ import { GpuBackend } from '../../gpu/backend.js';
 import { asGpuBatch } from '../../gpu/batch.js';
 import { KeyedOperator, type Progress } from '../../operators/core/keyed-operator.js';
 import type { Fetch, FetchedPartition } from '../../ports/log.js';
-import { consumersOf, needsAdapter, stagesOf, type Plan, type SourceStage } from '../../topology/plan.js';
+import {
+  consumersOf,
+  needsAdapter,
+  stagesOf,
+  writesValuesAlone,
+  type Plan,
+  type SourceStage,
+} from '../../topology/plan.js';
 import { BoundedRun } from '../bounded-run.js';
 import { Roster, type Member } from '../cluster/roster.js';
 import type { SourceChunk } from '../dataflow/origins.js';
@@ -117,8 +124,10 @@ async function compileEncoders(backend: GpuBackend, plan: Plan): Promise<void> {
   for (const { program, consumers } of consumersOf(stagesOf(plan), 'pipe')) {
     const types = program.outputs.map(({ type }) => type);
     const blank = { types, rows: 1, words: new Uint32Array(layoutOf(types).planes), heap: new Uint8Array() };
-    for (const { value, key } of consumers.filter((consumer) => consumer.kind === 'sink')) {
-      const encoder = key ? undefined : value.codec.encoder(value.rowType).onGpu;
+    for (const sink of consumers.filter((consumer) => consumer.kind === 'sink')) {
+      const encoder = writesValuesAlone(sink)
+        ? sink.value.codec.encoder(sink.value.rowType).onGpu
+        : undefined;
       await scoped(async (own) =>
         encoder?.measure(context, asGpuBatch(own(backend.upload(blank))), own(context.allocate(4))),
       );
