@@ -18,10 +18,14 @@ export interface Services extends Addresses {
   close(): Promise<void>;
 }
 
-/** Starts one Kafka broker and one Redis on loopback: in containers if a Docker engine runs. */
+/**
+ * Starts one Kafka broker and one Redis on loopback: in containers if a Docker engine runs, but not for
+ * throughput, as a container would take neither our settings nor our cores.
+ */
 export async function startServices(tuning?: KafkaOptions['tuning']): Promise<Services> {
-  const hasDocker = await succeeds('docker', ['version'], { timeoutMs: 10_000 });
-  const containers = hasDocker ? await import('./containers.js') : undefined;
+  const usesDocker =
+    tuning !== 'throughput' && (await succeeds('docker', ['version'], { timeoutMs: 10_000 }));
+  const containers = usesDocker ? await import('./containers.js') : undefined;
   const redis = await (containers ? containers.startRedisContainer() : startRedis());
   try {
     const kafka = await (containers ? containers.startKafkaContainer() : startKafka({ tuning }));
