@@ -49,7 +49,9 @@ export function formatTable(summaries: readonly Summary[]): string {
 }
 
 export function markdownTable(header: readonly string[], body: readonly (readonly string[])[]): string {
-  const widths = header.map((_, column) => Math.max(...[header, ...body].map((row) => row[column].length)));
+  const widths = header.map((_, column) =>
+    Math.max(3, ...[header, ...body].map((row) => row[column].length)),
+  );
   return [header, widths.map((width) => '-'.repeat(width)), ...body]
     .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`)
     .join('\n');

@@ -9,7 +9,6 @@ const COSTS: readonly (readonly [string, RegExp])[] = [
   ['Finding records', /records\/(read-|record-cursor)/],
   ['Inflating', /compress/],
   ['Copying to the GPU', /gpu-decoder|upload-ring/],
-  ['Building pipelines', /^gpu\/kernel/],
   ['Driving and polling the GPU', /^gpu\/|[iI]mmediate/],
   ['Shuffle, state and checkpoints', /^(state|operators|data)\/|redis|shuffle/],
   ['Encoding and sending', /encode|sink|records\/(write-|spaced)|producer|transport|scalars/],
