@@ -186,6 +186,7 @@ export class Shift {
     for (const [task, { records }] of arrivals) {
       if (task instanceof SourceTask) await ingests.get(task.stage)?.prepare(records);
     }
+    this.begin('fetch');
     const hadSourceBacklog = this.hasSourceBacklog;
     const sources = [...arrivals].flatMap(([task, fetched]) =>
       task instanceof SourceTask ? [{ task, chunk: task.accept(fetched, sentAtMs) }] : [],
