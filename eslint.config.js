@@ -19,6 +19,24 @@ export default defineConfig(
     },
   },
   {
+    files: ['test/**/*.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "CallExpression[callee.property.name='random'][arguments.length=0]",
+          message: 'Draw test data from a seed, so that every run sees the same.',
+        },
+        {
+          selector:
+            "CallExpression[callee.object.name='fc'][callee.property.name=/^(assert|check|sample)$/]" +
+            ":not(:has(> ObjectExpression:has(> Property[key.name='seed'])))",
+          message: 'Give fast-check a seed, so that every run sees the same.',
+        },
+      ],
+    },
+  },
+  {
     files: ['src/**/*.ts'],
     extends: [typescript.configs.recommendedTypeCheckedOnly],
     languageOptions: {

@@ -14,6 +14,7 @@ import { flattenRow, type NestedRow } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
 import { framed, MockRegistry } from '../support/mock-registry.js';
 import { SchemaMaker } from './avro-schemas.js';
+import { seededValue } from './avro-values.js';
 import {
   allColumns,
   countRare,
@@ -111,7 +112,7 @@ describe('generated schemas', () => {
       const expected: unknown[] = [];
       for (let record = 0; record < 16; record++) {
         const { type, id, resolver } = writers[random(4)];
-        records.push(await other.encode(id, type.random()));
+        records.push(await other.encode(id, seededValue(type, random)));
         const value = reader.fromBuffer(records[record].subarray(5), resolver);
         expected.push([...flattenRow(rowType, fromAvsc(rowType, value)), record]);
       }
@@ -129,18 +130,20 @@ describe('generated schemas', () => {
       seen.damagedRefused += outcome.rejections.length;
       seen.damagedAccepted += broken.length - outcome.rejections.length;
     }
-    expect(Math.min(...Object.values(maker.changes), ...Object.values(seen))).toBeGreaterThan(20);
+    for (const [kind, count] of Object.entries({ ...maker.changes, ...seen }))
+      expect(count, kind).toBeGreaterThan(20);
     expect(seen.onGpu).toBeGreaterThan(seen.rows / 2);
   });
 
   it("are written so that Confluent's framing reads back, by a given schema or a derived one", async () => {
-    const maker = new SchemaMaker(seededRandom(12));
+    const random = seededRandom(12);
+    const maker = new SchemaMaker(random);
     const other = new OtherClient({ host: registry.url });
     for (let round = 0; round < 40; round++) {
       const schema = maker.record();
       const [type, rowType] = [avsc.Type.forSchema(schema), rowTypeFor(schema)];
       const rows = Array.from({ length: 5 }, () =>
-        fromAvsc(rowType, type.fromBuffer(type.toBuffer(type.random()))),
+        fromAvsc(rowType, type.fromBuffer(type.toBuffer(seededValue(type, random)))),
       );
       const { codec } = confluentAvro(round % 2 === 0 ? { schema } : {});
       const records = await write(codec, rowType, rows, `out-${round}`);

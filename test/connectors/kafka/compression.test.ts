@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { Kafka, logLevel } from 'kafkajs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseAddress } from '../../../src/connectors/address.js';
@@ -7,6 +6,7 @@ import { fetchRequest } from '../../../src/connectors/kafka/protocol/fetch.js';
 import { Attribute, Field } from '../../../src/connectors/kafka/records/layout.js';
 import { ConnectionPool } from '../../../src/connectors/kafka/transport/connection-pool.js';
 import type { AdminLog, TopicPartition } from '../../../src/ports/log.js';
+import { noise } from '../../support/noise.js';
 import { consumeLines, produceLines, sharedServices, uniqueName } from '../../support/services.js';
 import { commitValues, connect, fetchOnce, LIMITS, newTopic, text, useLog } from './support.js';
 
@@ -69,7 +69,7 @@ describe.each(COMPRESSIONS.slice(1))('%s', (codec) => {
 });
 
 test('a batch that would not shrink is written as it is', async () => {
-  const [at, value] = [await newTopic(log), randomBytes(300).toString('base64')];
+  const [at, value] = [await newTopic(log), noise(300).toString('base64')];
   await commitValues(await compressing('lz4'), at, value);
   expect([await storedCodec(at), await consumeLines(at.topic)]).toEqual(['none', [value]]);
 });

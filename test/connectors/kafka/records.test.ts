@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { crc32c } from '@node-rs/crc32';
 import fc from 'fast-check';
@@ -16,6 +15,7 @@ import { writeBatches } from '../../../src/connectors/kafka/records/write-batche
 import { compressBatch } from '../../../src/connectors/kafka/records/compressed-batches.js';
 import { hasCode } from '../../../src/data/errors.js';
 import { packValues, valueAt } from '../../../src/data/records.js';
+import { noise } from '../../support/noise.js';
 import { packed, spaced, texts } from './support.js';
 
 const OPTIONS = { topic: 't', producerId: 1, epoch: 0, sequence: 0, timeMs: 0, maxBatchBytes: 1 << 20 };
@@ -170,7 +170,7 @@ test('lz4 batches inflate side by side, and are gathered if they outgrow their s
 });
 
 test('checksums from a device are believed, and no thread reads the memory that it lent', async () => {
-  const values = [randomBytes(100_000).toString('hex')];
+  const values = [noise(100_000).toString('hex')];
   const batches = gzipped(batchAt(0, ...values));
   const part = { from: { topic: 't', partition: 0, offset: 0 }, batches, aborted: [] };
   const readWith = (checksum: number) =>
