@@ -1,4 +1,4 @@
-# One release runs one job that reads Kafka. docs/deploy.md explains these values.
+# One release runs one job that reads Kafka. docs/guides/deploy.md explains these values.
 
 image:
   # Required: where you pushed the image that the Dockerfile builds, or one made from it.

@@ -7,7 +7,7 @@ import { tablesOf } from './report.js';
 import { readResults } from './results.js';
 
 const RESULTS = join(ROOT, 'bench/results/flink.json');
-const PAGE = join(ROOT, 'docs/performance.md');
+const PAGE = join(ROOT, 'docs/internals/performance.md');
 const CHART = join(ROOT, 'docs/images/flink.svg');
 
 /** The page and the chart as the results file has them, by path. A table follows a comment with its name. */

@@ -29,7 +29,7 @@ async function open(heading: string, topics: string[], variables: NodeJS.Process
   });
   mkdirSync(join(desk.cwd, 'bin'));
   symlinkSync(CLI, join(desk.cwd, 'bin/gstream'));
-  const page = new CodeBlocks('docs/recipes.md', heading);
+  const page = new CodeBlocks('docs/guides/recipes.md', heading);
   onTestFinished(() => expect(page.left).toEqual([]));
   return { desk, page };
 }

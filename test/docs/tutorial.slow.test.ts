@@ -27,7 +27,7 @@ function model(bids: readonly { auction: number; price: number; ts: string }[], 
 }
 
 test("the tutorial's commands do what it says", { timeout: 600_000 }, async () => {
-  const page = new CodeBlocks('docs/tutorial.md');
+  const page = new CodeBlocks('docs/guides/tutorial.md');
   const desk = new Desk({
     npm_config_offline: 'true',
     npm_config_audit: 'false',

@@ -1,4 +1,4 @@
-// Each side of the limits in docs/limits.md, through the command line.
+// Each side of the limits in docs/reference/limits.md, through the command line.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';

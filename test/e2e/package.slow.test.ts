@@ -87,7 +87,7 @@ describe.each([
 
   test('it ships all that its README links to', () => {
     const linked = linksOf('README.md').map(({ path }) => path);
-    expect(linked).toContain('docs/tutorial.md');
+    expect(linked).toContain('docs/guides/tutorial.md');
     expect(linked.filter((path) => !shipped(path))).toEqual([]);
   });
 

@@ -68,7 +68,7 @@ it('gives null as the total of no vertices, and 0 as their count', async () => {
   expect(totals).toEqual({ size: 0n, least: null });
 });
 
-it('finds the widest paths, as docs/graphs.md does', async () => {
+it('finds the widest paths, as docs/reference/graphs.md does', async () => {
   const rows = await run(edgesOf([1, 2, 5], [2, 3, 4], [1, 3, 2], [3, 4, 9], [5, 1, 9]), async (graph) => {
     await graph.vertexMap(graph.vertices, () => ({ x: lit(0) }));
     let frontier = await graph.vertexFilter(

@@ -144,7 +144,7 @@ test('the metrics are those of the manual, and an unknown lag is not 0', async (
   const scrape = (job: JobStatus) =>
     metrics.render({ pod: pod.report, job, isCutOff: false, version: '1', isHardware: false });
   const text = await scrape(statusOf([pod], [sourceLag(0, 12)]));
-  const manual = readFileSync(new URL('../../docs/monitoring.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/guides/monitoring.md', import.meta.url), 'utf8');
   const pairs = (source: string, pattern: RegExp) =>
     [...source.matchAll(pattern)].map(([, name, type]) => `${name} ${type}`).sort();
   expect(pairs(text, /^# TYPE (\w+) (\w+)/gm)).toEqual(pairs(manual, /^\| `(gstream_\w+)` +\| (\w+)/gm));

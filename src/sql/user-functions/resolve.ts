@@ -76,7 +76,7 @@ class FunctionFiles {
       refuse(
         language ?? source,
         'A function in Java, Scala or Python',
-        "Write it in TypeScript, and name its file: CREATE FUNCTION name AS './name.ts'. See docs/sql-functions.md.",
+        "Write it in TypeScript, and name its file: CREATE FUNCTION name AS './name.ts'. See docs/reference/sql-functions.md.",
       );
     }
     const [file, exportName] = [match[1], match.at(2) ?? 'default'];
