@@ -2,7 +2,8 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
-const NEED_SERVICES = ['test/connectors/{kafka,redis}/**/*.test.ts', 'test/{e2e,services}/**/*.test.ts'];
+/** The subfolders of test/connectors/kafka work on bytes alone, and need no broker. */
+const NEED_SERVICES = ['test/connectors/{kafka,redis}/*.test.ts', 'test/{e2e,scripts/services}/**/*.test.ts'];
 
 /** Too long for `npm test`, which is to end within ten minutes on two cores. */
 const SLOW = 'test/**/*.slow.test.ts';

@@ -1,7 +1,7 @@
 import { count, job, json, kafka, sum, t, tumble } from '../src/index.js';
 import { isKind } from '../src/state/envelope.js';
 import { DEFAULT_LANE_SETTINGS } from '../src/runtime/lane/settings.js';
-import { INPUT, World } from '../test/simulation/world/world.js';
+import { INPUT, World } from '../test/runtime/simulation/world/world.js';
 
 const INPUT_PARTITIONS = 4;
 const KEYS = 1000;

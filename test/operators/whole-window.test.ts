@@ -6,7 +6,7 @@ import { oneAtATime } from '../../src/operators/whole-window/window-logic.js';
 import { RowReference } from '../../src/topology/row-reference.js';
 import { rowOf } from '../../src/topology/steps/place.js';
 import { WindowFunction } from '../../src/topology/steps/whole-window.js';
-import { seeded } from '../graph/references.js';
+import { seeded } from './graph/references.js';
 import { BACKEND_KINDS, useBackends } from '../support/backends.js';
 import { planOf, runJob } from '../support/run-job.js';
 

@@ -5,7 +5,7 @@ import * as g from '../../src/index.js';
 import { Savepoint } from '../../src/runtime/operations/savepoint.js';
 import { describeSql } from '../../src/sql/describe-sql.js';
 import { planJob } from '../../src/topology/planner/planner.js';
-import { planOf } from '../simulation/world/world.js';
+import { planOf } from '../runtime/simulation/world/world.js';
 import {
   EDITED_QUERIES,
   EDITED_STREAMS,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
 import { destinationsOf, topicsOf } from '../../src/topology/plan.js';
-import { World, type WorldOptions } from '../simulation/world/world.js';
+import { World, type WorldOptions } from '../runtime/simulation/world/world.js';
 import {
   messageOf,
   recordedInputs,

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { describeType } from '../../src/data/types.js';
 import { kafka } from '../../src/index.js';
 import { shapeOf } from '../../src/runtime/cluster/job-shape.js';
-import { RESULTS, VIEWS } from '../simulation/operator-jobs.js';
+import { RESULTS, VIEWS } from '../runtime/simulation/operator-jobs.js';
 import { planOf } from '../support/run-job.js';
 
 // Users' checkpoints and savepoints depend on these. A change needs a migration, not a new snapshot.

@@ -9,7 +9,7 @@ import { takeRows } from '../../compute/random-rows.js';
 import { rowTypeOf } from '../../formats/support.js';
 import { useBackends } from '../../support/backends.js';
 import { expectFailure } from '../connector-support.js';
-import { deviceOf } from '../reading/support.js';
+import { deviceOf } from './records/support.js';
 import { Api, connectThroughProxy, CUT_HALF_WAY, STALL_HALF_WAY } from './proxy.js';
 import { commitValues, connect, LIMITS, newTopic, packed, texts, writerTo } from './support.js';
 

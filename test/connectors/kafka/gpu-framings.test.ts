@@ -5,8 +5,8 @@ import { COMPRESSIONS } from '../../../src/connectors/kafka/compression/names.js
 import type { AdminLog } from '../../../src/ports/log.js';
 import { useBackends } from '../../support/backends.js';
 import { produceLines, sharedServices, uniqueName } from '../../support/services.js';
-import { jsonRecords } from '../reading/batches.js';
-import { deviceOf, rowsOnDevice, rowsOnHost } from '../reading/support.js';
+import { jsonRecords } from './records/batches.js';
+import { deviceOf, rowsOnDevice, rowsOnHost } from './records/support.js';
 import { LIMITS, useLog } from './support.js';
 
 const backends = useBackends();

@@ -6,7 +6,7 @@ import { openWriter } from '../../../src/connectors/redis/table-writer.js';
 import { t } from '../../../src/index.js';
 import { sharedServices, startRedis, uniqueName } from '../../support/services.js';
 import { eventually } from '../connector-support.js';
-import { DEAD_LETTERS, fileTable, runOnFiles } from '../databases/support.js';
+import { DEAD_LETTERS, fileTable, runOnFiles } from '../../runtime/databases/support.js';
 
 function connect(url = sharedServices().redis) {
   const client = new Redis(url);

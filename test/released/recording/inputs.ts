@@ -1,4 +1,4 @@
-import { Random } from '../../simulation/world/random.js';
+import { Random } from '../../runtime/simulation/world/random.js';
 
 export const PARTITIONS = {
   'released-events': 3,

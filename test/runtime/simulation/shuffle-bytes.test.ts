@@ -1,0 +1,92 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { decodeWatermarks, encodeWatermarks } from '../../../src/runtime/lane/watermark-message.js';
+import { isKind, unsealJson, versionIn } from '../../../src/state/envelope.js';
+import { JOBS } from './jobs.js';
+import { Scenario } from './scenario.js';
+import type { Pod } from './world/world.js';
+
+/** Collects the values that shuffle topics are sent from now on. */
+function watchShuffle(world: Scenario): Uint8Array[] {
+  const values: Uint8Array[] = [];
+  const produce = world.broker.produce.bind(world.broker);
+  world.broker.produce = (producer, to, messages) => {
+    if (to.topic.includes('.window-')) values.push(...messages.map(({ value }) => value));
+    produce(producer, to, messages);
+  };
+  return values;
+}
+
+const watermarksIn = (values: Uint8Array[]) => values.filter((value) => isKind('watermarks', value));
+
+test('a watermark message says of each task just what it was given', () => {
+  const task = fc.record({
+    partition: fc.nat(20),
+    watermarkMs: fc.constantFrom(-(2 ** 52), 1_893_456_000_001, 2 ** 52),
+    senders: fc.constantFrom(21, 22),
+  });
+  const property = fc.property(
+    fc.string({ unit: 'grapheme' }),
+    fc.uniqueArray(task, { selector: ({ partition }) => partition, maxLength: 21, size: 'max' }),
+    (stage, tasks) => {
+      const read = decodeWatermarks(encodeWatermarks({ stage, tasks }), 'It');
+      expect({ ...read, tasks: read.tasks.toSorted((a, b) => a.partition - b.partition) }).toEqual({
+        stage,
+        tasks: tasks.toSorted((a, b) => a.partition - b.partition),
+      });
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('tasks that agree take no more bytes than one', () => {
+  const bytesOf = (senders: number) => {
+    const tasks = Array.from({ length: senders }, (_, partition) => ({ partition, watermarkMs: 5, senders }));
+    return encodeWatermarks({ stage: 'operator window-1', tasks: tasks.reverse() }).length;
+  };
+  expect(bytesOf(128)).toBe(bytesOf(1));
+});
+
+test('the metric counts every byte of blocks and watermarks that the shuffle is sent', async () => {
+  const world = new Scenario({ pair: JOBS.twoWindows, start: { maxParallelism: 3 } });
+  const values = watchShuffle(world);
+  const lane = world.startLane();
+  await world.flow(3000);
+  await world.finish();
+  expect(watermarksIn(values).length).toBeGreaterThan(0);
+  expect(lane.engine.metrics.snapshot().shuffleBytes).toBe(Buffer.concat(values).length);
+});
+
+/** Makes it join as release 0.1.0 does: with no profile, and deaf to the others'. */
+function asOldRelease(pod: Pod): Pod {
+  const { log } = pod.services;
+  const membershipOf = log.membership.bind(log);
+  log.membership = (spec) => {
+    const membership = membershipOf(spec);
+    const join = membership.join.bind(membership);
+    membership.join = async (owned) => ({ ...(await join(owned)), profiles: [] });
+    return membership;
+  };
+  return pod;
+}
+
+test('during a rolling upgrade, watermarks keep the old format until the last old pod has gone', async () => {
+  const world = new Scenario({ pair: JOBS.twoWindows, start: { maxParallelism: 4 } });
+  const values = watchShuffle(world);
+  const old = asOldRelease(world.startLane());
+  await world.flow(2000);
+  const upgraded = world.startLane();
+  await world.flow(4000);
+  expect(upgraded.engine.metrics.snapshot().shuffleBytes).toBeGreaterThan(0);
+  for (const message of watermarksIn(values)) {
+    expect(versionIn(message)).toBe(1);
+    expect(unsealJson('watermarks', message, 'It')).toEqual(decodeWatermarks(message, 'It'));
+  }
+
+  old.stop.abort();
+  await world.flow(3000);
+  values.length = 0;
+  await world.flow(2000);
+  expect(new Set(watermarksIn(values).map(versionIn))).toEqual(new Set([2]));
+  await world.finish();
+});
