@@ -1,5 +1,16 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { count, debeziumAvro, debeziumJson, job, json, kafka, max, stdout, sum, t } from '../../../src/index.js';
+import {
+  count,
+  debeziumAvro,
+  debeziumJson,
+  job,
+  json,
+  kafka,
+  max,
+  stdout,
+  sum,
+  t,
+} from '../../../src/index.js';
 import { lostByChange, shapeOf } from '../../../src/runtime/cluster/job-shape.js';
 import { evolve } from '../../../src/runtime/evolution/evolve.js';
 import { TestDriver } from '../../../src/testing/index.js';

@@ -5,7 +5,12 @@ import { Encoder } from '@toondepauw/node-zstd';
 import fc from 'fast-check';
 import { compressFrameSync } from 'lz4-napi';
 import { compressSync } from 'snappy';
-import { Field, HEADER_BYTES, MAGIC, UNCOUNTED_BYTES } from '../../../../src/connectors/kafka/records/layout.js';
+import {
+  Field,
+  HEADER_BYTES,
+  MAGIC,
+  UNCOUNTED_BYTES,
+} from '../../../../src/connectors/kafka/records/layout.js';
 import { noise } from '../../../support/noise.js';
 
 export interface TestRecord {
