@@ -25,6 +25,16 @@ export async function* scopedEach<T>(work: (own: Own) => AsyncIterable<T>): Asyn
   }
 }
 
+/** For temporaries that outlive the call which made them. */
+export class Scope {
+  private readonly temporaries: Releasable[] = [];
+  readonly own = collectInto(this.temporaries);
+
+  release(): void {
+    for (const temporary of this.temporaries.splice(0)) temporary.release();
+  }
+}
+
 function collectInto(temporaries: Releasable[]): Own {
   return (temporary) => {
     temporaries.push(temporary);

@@ -4,6 +4,7 @@ import type { RowType } from '../../data/types.js';
 import type { ColumnExpr, Expr } from '../../expressions/tree.js';
 import type { Instant, RowBounds, Span } from '../../state/due-bounds.js';
 import type { RangeLimit } from '../../state/probe.js';
+import type { PartsPlan } from '../parts/solver.js';
 import type { Derivation } from './derivation.js';
 import type { Frame } from './frame.js';
 import type { InputRow, Needs, RowTime } from './input-row.js';
@@ -82,6 +83,8 @@ export interface OperatorPlan {
    * counting rows. A key's results come in order of time. A frame need live only until the next is asked for.
    */
   fire(firing: Firing): AsyncIterable<Frame>;
+  /** If given, this takes the place of `fire`. The operator has one table, on the `event` clock. */
+  readonly parts?: PartsPlan;
   /** Starts the program that takes what is fired. */
   results(): OperatorResults;
 }
@@ -109,6 +112,8 @@ export interface StateTable extends CacheTable, Needs {
   readonly reducers?: readonly Reducer[];
   /** Else, if given, senders keep only these of any rows that they hold: the others can be in no result. */
   readonly prefilter?: (rows: Frame) => Promise<Frame>;
+  /** If given, senders add these rows to any that they send. */
+  readonly markers?: (rows: Frame) => Promise<Frame>;
   /** Drops and counts late rows, and gives the rows to send for each other: usually one. */
   toShuffle(row: InputRow): readonly (readonly Expr[])[];
   /** If given, a row is due only at these instants between its `bounds`. See the function `dueAt`. */

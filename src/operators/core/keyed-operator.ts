@@ -3,14 +3,17 @@ import { scoped, scopedEach } from '../../compute/scope.js';
 import { tableBytes } from '../../data/table.js';
 import { END_OF_INPUT, NO_WATERMARK } from '../../data/time.js';
 import { cutTable } from '../../state/block.js';
+import type { Span } from '../../state/due-bounds.js';
 import type { HashRange } from '../../state/hash-range.js';
 import type { Shard } from '../../state/keyed-state.js';
 import type { StateMemory } from '../../state/state-memory.js';
+import type { SharedMailbox } from '../parts/mailbox.js';
+import { partsIn, Solver, type LoadDue } from '../parts/solver.js';
 import { stamped, type Arrival } from './arrivals.js';
 import type { CacheTable, OperatorPlan, TableRows } from './definition.js';
 import { Emission, type ResumePoint } from './emission.js';
 import { firedAhead, type FiredRange } from './fired-ranges.js';
-import type { Frame } from './frame.js';
+import { Frame } from './frame.js';
 import { Stride, type Step } from './stride.js';
 import { StoredRows, type Reading } from './stored-rows.js';
 
@@ -54,6 +57,8 @@ export interface OperatorStart {
   /** About how many rows one `fire` emits, and how many a step of it works on. */
   readonly rowsPerFiring: number;
   readonly batchRows: number;
+  /** For an operator in parts, unless this task has them all. */
+  readonly mailbox?: SharedMailbox;
 }
 
 /**
@@ -61,6 +66,8 @@ export interface OperatorStart {
  * can rebuild it from an older checkpoint and the committed cursor, by processing the input again.
  */
 export class KeyedOperator {
+  /** If the operator has parts, and some are here. */
+  readonly solver: Solver | undefined;
   private readonly backend: Backend;
   private readonly tables: readonly StoredRows[];
   private readonly caches: readonly StoredRows[];
@@ -91,6 +98,12 @@ export class KeyedOperator {
     this.caches = (plan.caches ?? []).map((cache) => open(cache));
     this.stride = new Stride(memory.chunkBytes);
     this.rememberedBelow = range.from;
+    const parts = plan.parts ? partsIn(range, plan.parts.count) : [];
+    const load: LoadDue = (keys, span, own) => {
+      const due = { ...span, doneThrough: this.neededAfter };
+      return this.tables[0].due({ ...due, own, range: keys, clock: due, charge: () => undefined }, false);
+    };
+    if (plan.parts && parts.length > 0) this.solver = new Solver(plan.parts, parts, load, start.mailbox);
   }
 
   get shards(): (readonly Shard[])[] {
@@ -104,6 +117,11 @@ export class KeyedOperator {
   /** No row still to be emitted has an earlier time. */
   get outputWatermarkMs(): number {
     return this.current.done.watermarkMs;
+  }
+
+  /** Rows that are due after this must be kept: for this task's results, or for other parts' messages. */
+  get neededAfter(): number {
+    return Math.min(this.current.done.at, this.start.mailbox?.doneThrough ?? Infinity);
   }
 
   /** `isReplay` while the input is read again, when the cursor is ahead of the rows. */
@@ -124,6 +142,18 @@ export class KeyedOperator {
   /** Whether `fire` has anything left to do. */
   isBehind(progress: Progress): boolean {
     return this.current.round !== undefined || this.targetOf(progress).at > this.current.done.at;
+  }
+
+  /** Whether `fire` would have to wait for the operator's other parts. */
+  get isSolving(): boolean {
+    const { done, round } = this.current;
+    if (!this.solver) return false;
+    return round ? this.solver.solvedThrough < round.target.at : this.solver.solvedThrough <= done.at;
+  }
+
+  /** Keeps its parts' supersteps going in the background. Call it often. */
+  async solve(progress: Progress): Promise<void> {
+    await this.solver?.advance(this.spanToSolve(progress));
   }
 
   /** Whether `prepare` would do anything. */
@@ -152,6 +182,7 @@ export class KeyedOperator {
   }
 
   async release(): Promise<void> {
+    await this.solver?.stop();
     await this.closeEmission();
     for (const { state } of [...this.tables, ...this.caches]) await state.release();
   }
@@ -160,7 +191,9 @@ export class KeyedOperator {
     const { done } = this.current;
     if (!watermarksMs) return done;
     const { clock, holdBackMs = 0 } = this.plan;
-    const at = clock === 'event' ? Math.min(...watermarksMs) : position;
+    const reached = clock === 'event' ? Math.min(...watermarksMs) : position;
+    // What the parts have solved need not wait for the rest.
+    const at = this.solver && !this.isSolving ? Math.min(reached, this.solver.solvedThrough) : reached;
     // A join's watermark may follow its first input alone, but its results end only with the other's too.
     const ceilingMs = Math.min(...watermarksMs) >= END_OF_INPUT ? Infinity : END_OF_INPUT - 1;
     const watermarkMs = clock === 'event' ? at - holdBackMs : Math.min(watermarksMs[0], ceilingMs);
@@ -169,8 +202,15 @@ export class KeyedOperator {
     return { at, watermarkMs: Math.max(watermarkMs, done.watermarkMs), clockMs: Math.max(clockMs, savedMs) };
   }
 
+  private spanToSolve({ watermarksMs = [NO_WATERMARK] }: Progress): Span {
+    const { done, round } = this.current;
+    const to = Math.max((round?.target ?? done).at, Math.min(...watermarksMs));
+    return { from: this.start.mailbox?.doneThrough ?? done.at, to };
+  }
+
   /** The emission in hand, with its next piece computed. */
   private async filled(progress: Progress): Promise<NonNullable<KeyedOperator['begun']>> {
+    if (this.isSolving) await this.solver?.finish(this.spanToSolve(progress));
     const { round = { target: this.targetOf(progress), hash: this.start.range.from, skip: 0 } } =
       this.current;
     for (;;) {
@@ -209,6 +249,7 @@ export class KeyedOperator {
     const { plan } = this;
     const { range, from, to } = reading;
     if (from >= to || (plan.nextInstantAfter && plan.nextInstantAfter(from) > to)) return;
+    if (this.solver) return yield* this.solved(this.solver, reading);
     const lacksMemos = this.rememberedBelow < range.to;
     const tables: TableRows[] = [];
     for (const [input, rows] of this.tables.entries()) {
@@ -235,6 +276,16 @@ export class KeyedOperator {
       }
     }
     if (lacksMemos && this.rememberedBelow >= range.from) this.rememberedBelow = range.to;
+  }
+
+  private async *solved(solver: Solver, reading: Reading): AsyncIterable<Frame> {
+    const { backend } = this;
+    const names = this.plan.firedColumns.map(({ name }) => name);
+    for (const table of solver.resultsIn(reading.range, reading)) {
+      yield* scopedEach(async function* (own) {
+        yield new Frame(backend, own, own(backend.upload(table)), names);
+      });
+    }
   }
 
   private async endEmission(): Promise<void> {
@@ -266,11 +317,12 @@ export class KeyedOperator {
   }
 
   private async expire(): Promise<void> {
-    for (const rows of [...this.tables, ...this.caches]) await rows.expire(this.current.done.at);
+    for (const rows of [...this.tables, ...this.caches]) await rows.expire(this.neededAfter);
+    this.solver?.forgetResults(this.current.done.at);
   }
 
   private async compact(table: CacheTable, rows: Frame, isWhole: boolean): Promise<Batch> {
-    const { at: doneThrough, clockMs } = this.current.done;
+    const [doneThrough, { clockMs }] = [this.neededAfter, this.current.done];
     const kept = (await table.compact(rows, { doneThrough, isWhole, clockMs })).pick(rows.names);
     return this.backend.slice(kept.batch, 0, kept.rows);
   }

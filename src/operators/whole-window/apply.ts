@@ -1,4 +1,4 @@
-import { scopedEach, type Own } from '../../compute/scope.js';
+import { scopedEach } from '../../compute/scope.js';
 import { layoutOf } from '../../data/layout.js';
 import { tableFromRows } from '../../data/table-builder.js';
 import { plain } from '../../data/types.js';
@@ -30,9 +30,7 @@ export async function* applyToWindows(due: Frame, application: Application): Asy
   const heads = (await due.aggregate(head, {})).sort(...head);
   const order = [...(heads.rows > 1 ? head : []), ...sequence];
   const sorted = order.length > 0 ? due.sort(...order) : due;
-  const starts = new Uint32Array(heads.rows + 1).fill(due.rows, -1);
-  if (heads.rows > 1)
-    starts.set((await heads.search(sorted, head, 'left', 'start').pick(['start']).read()).words);
+  const starts = await startsOf(heads, sorted, head);
   for (let first = 0, end = 1; first < heads.rows; first = end++) {
     while (end < heads.rows && starts[end + 1] - starts[first] <= maxRows) end++;
     yield* scopedEach((own) =>
@@ -44,6 +42,14 @@ export async function* applyToWindows(due: Frame, application: Application): Asy
       ),
     );
   }
+}
+
+/** The first row of each window, then the number of rows. */
+export async function startsOf(heads: Frame, sorted: Frame, head: readonly string[]): Promise<Uint32Array> {
+  const starts = new Uint32Array(heads.rows + 1).fill(sorted.rows, -1);
+  if (heads.rows > 1)
+    starts.set((await heads.search(sorted, head, 'left', 'start').pick(['start']).read()).words);
+  return starts;
 }
 
 async function* applyToSome(
@@ -62,19 +68,23 @@ async function* applyToSome(
   for await (const result of results) {
     if ('batch' in result && result.batch.rows === 0) continue;
     yield* scopedEach(async function* (own) {
-      const numbered = await frameOf(result, heads.within(own), own, outputs);
-      yield (await numbered.lookup(WINDOW, heads)).pick([...head, ...namesOf(outputs), FAILURE.name]);
+      yield await firedRows(result, heads.within(own), { head, outputs });
     });
   }
 }
 
-/** The outputs, `WINDOW` and `FAILURE`. */
-async function frameOf(
+/** The head, the outputs and `FAILURE`, in the scope of `heads`. */
+export async function firedRows(
   result: WindowResult,
-  scope: Frame,
-  own: Own,
-  outputs: readonly NamedType[],
+  heads: Frame,
+  { head, outputs }: Pick<Application, 'head' | 'outputs'>,
 ): Promise<Frame> {
+  const numbered = await frameOf(result, heads, outputs);
+  return (await numbered.lookup(WINDOW, heads)).pick([...head, ...namesOf(outputs), FAILURE.name]);
+}
+
+/** The outputs, `WINDOW` and `FAILURE`. */
+async function frameOf(result: WindowResult, scope: Frame, outputs: readonly NamedType[]): Promise<Frame> {
   const names = namesOf(outputs);
   if ('failure' in result) {
     const types = outputs.map(({ type }) => type);
@@ -84,7 +94,7 @@ async function frameOf(
     return scope.upload(table, [...names, WINDOW, FAILURE.name]);
   }
   const { batch, window } = result;
-  const frame = new Frame(scope.backend, own, batch, window === undefined ? [...names, WINDOW] : names);
+  const frame = new Frame(scope.backend, scope.own, batch, window === undefined ? [...names, WINDOW] : names);
   return frame.compute((cells, bind) => ({
     set: {
       [WINDOW]: window === undefined ? cells[WINDOW] : cast(bind(window), INT32),

@@ -1,5 +1,6 @@
 import { scopedEach } from '../../compute/scope.js';
 import { flatten } from '../../data/flatten.js';
+import { columnReader } from '../../data/table.js';
 import { END_OF_TIME } from '../../data/time.js';
 import { plain, type RowType } from '../../data/types.js';
 import { call, cast } from '../../expressions/call.js';
@@ -21,10 +22,12 @@ import type { NamedType } from '../core/program-builder.js';
 import { resultRow } from '../ordered/fields.js';
 import { describeColumns, KeyedRows, namesOf, type StoredColumn } from '../ordered/keyed-rows.js';
 import { SEQUENCE_COLUMNS } from '../ordered/timeline.js';
+import type { PartsPlan } from '../parts/solver.js';
 import type { AttachedWindow } from '../specs.js';
 import { timeOf } from '../window/assignment.js';
-import { applyToWindows, FAILURE } from './apply.js';
-import type { WindowLogic } from './window-logic.js';
+import { applyToWindows, FAILURE, type Application } from './apply.js';
+import { hashOfCopy, markersOf, problemsOf } from './in-parts.js';
+import type { Copy, Division, WindowLogic } from './window-logic.js';
 
 const END = 'window_end';
 const START = 'window_start';
@@ -82,7 +85,7 @@ export class WholeWindow implements OperatorDefinition {
     const order = namesOf(this.sequence).join(', ');
     const firedColumns = [...this.head, ...this.outputs, FAILURE];
     return {
-      signature: `whole windows up to ${extent} by [${describeColumns(this.keyed.keys)}] of [${describeColumns(this.payload)}] in order of [${order}]`,
+      signature: `whole windows up to ${extent} by [${describeColumns(this.keyed.keys)}] of [${describeColumns(this.payload)}] in order of [${order}]${this.describeDivision()}`,
       clock: 'event',
       tables: [this.table()],
       wgsl: logic.wgsl,
@@ -90,12 +93,45 @@ export class WholeWindow implements OperatorDefinition {
       firedColumns,
       emitBy: window && END,
       fire: (firing) => this.fire(firing),
+      parts: logic.division && this.partsPlan(logic.division),
       results: () => this.results(firedColumns),
+    };
+  }
+
+  private get copies(): readonly Copy[] {
+    const { reads, division } = this.spec.logic;
+    return division?.copies ?? [{ values: reads, by: reads }];
+  }
+
+  private get columnNames(): Omit<Application, 'logic' | 'maxRows'> {
+    const { head, sequence, payload, outputs } = this;
+    return { head: namesOf(head), sequence: namesOf(sequence), payload: namesOf(payload), outputs };
+  }
+
+  private describeDivision(): string {
+    const { division } = this.spec.logic;
+    const destinations = this.copies.map(({ by }) => `[${by.map(describeExpr).join(', ')}]`);
+    return division ? ` in ${division.count} parts by ${destinations.join(' and ')}` : '';
+  }
+
+  private partsPlan(division: Division): PartsPlan {
+    const instantsOf = async (heads: Frame): Promise<number[]> => {
+      const endAt = this.spec.window ? columnReader(await heads.pick([END]).read(), 0) : () => END_OF_INPUT;
+      return Array.from({ length: heads.rows }, (_, row) => Number(endAt(row)));
+    };
+    return {
+      count: division.count,
+      version: division.version,
+      problems: async (rows, { from, to }, keep) => {
+        const due = rows.rows > 0 ? await this.endingIn(rows, from, to) : rows;
+        return due.rows > 0 ? problemsOf(due, this.columnNames, division, instantsOf, keep) : [];
+      },
     };
   }
 
   private table(): StateTable {
     const { window } = this.spec;
+    const { division } = this.spec.logic;
     const columns = [...this.head, ...this.sequence, ...this.payload];
     const atTheEnd = { plusMs: END_OF_INPUT };
     return {
@@ -103,13 +139,14 @@ export class WholeWindow implements OperatorDefinition {
       reads: [...this.keyed.reads, ...this.spec.logic.reads, ...(window ? [window.start, window.end] : [])],
       order: this.sequence.length > 0,
       retainMs: 0,
-      toShuffle: (row) => [this.send(row)],
+      toShuffle: (row) => this.send(row),
+      markers: division && ((rows) => markersOf(rows, namesOf(this.head).slice(1), division.count)),
       ...(window ? dueAt(END, 0) : { bounds: { first: atTheEnd, last: atTheEnd } }),
       compact: (rows, { doneThrough }) => this.endingIn(rows, doneThrough, END_OF_TIME),
     };
   }
 
-  private send(row: InputRow): Expr[] {
+  private send(row: InputRow): Expr[][] {
     const { window, hasTime, logic } = this.spec;
     const bounds = (window ? [window.end, window.start] : []).map((bound) =>
       row.program.let(cast(call('assertNotNull', row.resolve(bound)), INT64)),
@@ -117,7 +154,14 @@ export class WholeWindow implements OperatorDefinition {
     if (window) row.program.filter(call('greater', bounds[0], timeOf(row).watermarkMs), { counted: true });
     const sequence = logic.ignoresOrder ? [] : [...(hasTime ? [timeOf(row).timeMs] : []), ...row.order];
     const [hash, ...keys] = this.keyed.sendHead(row);
-    return [hash, ...bounds, ...keys, ...sequence, ...logic.reads.map((value) => row.resolve(value))];
+    const resolve = (values: readonly Expr[]): Expr[] => values.map((value) => row.resolve(value));
+    return this.copies.map((copy) => [
+      logic.division ? row.resolve(hashOfCopy(copy, logic.division.count)) : hash,
+      ...bounds,
+      ...keys,
+      ...sequence,
+      ...resolve(copy.values),
+    ]);
   }
 
   private async endingIn(rows: Frame, from: number, to: number): Promise<Frame> {
@@ -128,17 +172,12 @@ export class WholeWindow implements OperatorDefinition {
   }
 
   private fire({ tables, from, to, maxRows }: Firing): AsyncIterable<Frame> {
-    const names = {
-      head: namesOf(this.head),
-      sequence: namesOf(this.sequence),
-      payload: namesOf(this.payload),
-    };
-    const { outputs } = this;
+    const names = this.columnNames;
     const { logic } = this.spec;
     const findDue = (rows: Frame): Promise<Frame> => this.endingIn(rows, from, to);
     return scopedEach(async function* (own) {
       const due = await findDue(tables[0].due.within(own));
-      if (due.rows > 0) yield* applyToWindows(due, { ...names, outputs, logic, maxRows });
+      if (due.rows > 0) yield* applyToWindows(due, { ...names, logic, maxRows });
     });
   }
 

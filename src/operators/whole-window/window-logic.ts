@@ -2,6 +2,7 @@ import type { Backend, Batch } from '../../compute/backend.js';
 import { scopedEach, type Own } from '../../compute/scope.js';
 import type { RowType } from '../../data/types.js';
 import type { Expr } from '../../expressions/tree.js';
+import type { Failure, Part } from '../parts/part.js';
 
 /** Some whole windows, each of one key and none empty, end to end. All is borrowed. */
 export interface WindowRows {
@@ -40,6 +41,33 @@ export interface WindowLogic {
   /** As an `OperatorPlan`'s: reports a fault in the WGSL before any data comes. */
   compile?(backend: Backend): Promise<void>;
   apply(windows: WindowRows): AsyncIterable<WindowResult>;
+  /** If given, each window is divided into parts, and this takes the place of `apply`. */
+  readonly division?: Division;
+}
+
+/** What is sent of a row, and to which part. The expressions are over the columns of `flatten(input)`. */
+export interface Copy {
+  /** Of the very types of the logic's `reads`. */
+  readonly values: readonly Expr[];
+  /** It goes to `partOf` these. */
+  readonly by: readonly Expr[];
+  /** If given, the part gets the copy only where this is true. */
+  readonly where?: Expr;
+}
+
+/** How a function of whole windows runs in several parts. */
+export interface Division {
+  /** From 2 to `MAX_PARTS`. */
+  readonly count: number;
+  /** Its options, and all else that its messages depend on besides the rows. */
+  readonly version: string;
+  /** By default, a row goes to one part, by the hash of all that is read of it. */
+  readonly copies?: readonly Copy[];
+  /**
+   * Gives this part's results, from its share of one window's rows, which may be none. A process may run several
+   * parts at once. If one fails, the window is one bad record, and no part has results.
+   */
+  apply(rows: Batch, part: Part, backend: Backend, own: Own): Promise<Batch | Failure>;
 }
 
 /** An `apply` for a function of one window, which gives the columns of `flatten(rowType)`, or why it fails. */

@@ -68,7 +68,7 @@ export class ShuffleWriter {
 
   constructor(
     private readonly backend: Backend,
-    private readonly table: Pick<StateTable, 'columns' | 'reducers' | 'prefilter'>,
+    private readonly table: Pick<StateTable, 'columns' | 'reducers' | 'prefilter' | 'markers'>,
     private readonly layout: BlockLayout,
     private readonly maxHeldBytes: number,
     private readonly send: (block: Block) => void,
@@ -89,8 +89,9 @@ export class ShuffleWriter {
     if (this.held.length === 0) return;
     if (!this.isFolded) await this.fold();
     const blocks = await cutIntoBlocks(this.backend, this.held[0], this.layout);
+    const markers = await this.markersOf(this.held[0]);
     this.release();
-    for (const block of blocks) this.send(block);
+    for (const block of [...blocks, ...markers]) this.send(block);
   }
 
   release(): void {
@@ -100,6 +101,15 @@ export class ShuffleWriter {
 
   private get heldBytes(): number {
     return this.held.reduce((sum, batch) => sum + batch.bytes, 0);
+  }
+
+  private markersOf(batch: Batch): Promise<Block[]> {
+    const { backend, table, layout } = this;
+    return scoped(async (own) => {
+      const names = table.columns.map(({ name }) => name);
+      const markers = await table.markers?.(new Frame(backend, own, batch, names));
+      return markers ? cutIntoBlocks(backend, markers.batch, layout) : [];
+    });
   }
 
   private reduce(batch: Batch): Promise<Batch> {

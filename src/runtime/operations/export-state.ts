@@ -12,7 +12,7 @@ export async function* exportState(id: string, operator: KeyedOperator): AsyncIt
   const { plan, start, cursor, shards } = operator;
   const { backend } = start.memory;
   const shift = shiftOf(operator);
-  const compaction = { doneThrough: cursor.done.at, clockMs: cursor.done.clockMs, isWhole: false };
+  const compaction = { doneThrough: operator.neededAfter, clockMs: cursor.done.clockMs, isWhole: false };
   yield {
     operator: id,
     firedRanges: firedRangesOf(operator).map((fired) => ({
