@@ -53,12 +53,16 @@ export function problemsOf(
     }));
     const sorted = order.length > 0 ? unsorted.sort(...order) : unsorted;
     const starts = await startsOf(heads.within(own), sorted, head);
-    const rows = sorted.pick(payload).within(keep).slice(0, sorted.rows);
+    const rows = sorted
+      .pick([...sequence, ...payload])
+      .within(keep)
+      .slice(0, sorted.rows);
     return (await instantsOf(heads.within(own))).map((instant, window): Problem => ({
       instant,
       solve: async (part, ownStep) => {
         const share = rows.within(ownStep).slice(starts[window], starts[window + 1]);
-        const result = await division.apply(share.batch, part, due.backend, ownStep);
+        const [values, positions] = [payload, sequence].map((names) => share.pick(names).batch);
+        const result = await division.apply(values, part, due.backend, ownStep, positions);
         if ('failure' in result) return result;
         return firedRows({ batch: ownStep(result), window }, heads.within(ownStep), application);
       },

@@ -65,9 +65,10 @@ export interface Division {
   readonly copies?: readonly Copy[];
   /**
    * Gives this part's results, from its share of one window's rows, which may be none. A process may run several
-   * parts at once. If one fails, the window is one bad record, and no part has results.
+   * parts at once. If one fails, the window is one bad record, and no part has results. `positions` has the
+   * columns that order the whole window's rows, or none if the logic ignores order.
    */
-  apply(rows: Batch, part: Part, backend: Backend, own: Own): Promise<Batch | Failure>;
+  apply(rows: Batch, part: Part, backend: Backend, own: Own, positions: Batch): Promise<Batch | Failure>;
 }
 
 /** An `apply` for a function of one window, which gives the columns of `flatten(rowType)`, or why it fails. */
