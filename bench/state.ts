@@ -12,7 +12,7 @@ import { Workload } from './workload.js';
 
 const COST_CASES = [...STORING, ...HOPPING];
 
-const { keys, backend, shuffle, cost, rounds } = program
+const { keys, backend, shuffle, cost, rounds, parallel, timeLimit, maxParallelism } = program
   .name('npm run bench:state --')
   .description('Times one lane on a hot key, on growing state, and on state ten times its memory budget.')
   .option('--keys <count>', 'in the large case; a tenth of it in the small one', positiveInteger, 10_000_000)
@@ -25,8 +25,20 @@ const { keys, backend, shuffle, cost, rounds } = program
     ).choices(COST_CASES),
   )
   .option('--rounds <count>', 'of 1,000 records, that --cost times', positiveInteger, 20)
+  .option('--parallel <count>', 'how many jobs --cost runs side by side', positiveInteger, 1)
+  .option('--time-limit <seconds>', 'after which --cost gives a job up', positiveInteger, 3600)
+  .option('--max-parallelism <count>', "the tasks of each of --cost's operators", positiveInteger, 16)
   .parse()
-  .opts<{ keys: number; backend: string; shuffle?: true; cost?: true | CaseName[]; rounds: number }>();
+  .opts<{
+    keys: number;
+    backend: string;
+    shuffle?: true;
+    cost?: true | CaseName[];
+    rounds: number;
+    parallel: number;
+    timeLimit: number;
+    maxParallelism: number;
+  }>();
 
 /** A hash, the key, the window's end, a count and a maximum. */
 const STATE_BYTES_PER_KEY = 36;
@@ -57,7 +69,16 @@ await runScript(async () => {
   if (shuffle) return reportShuffle();
   await build();
   if (backend === 'gpu') console.log(describeAdapter(await ensureAdapter()));
-  if (cost) return reportStateCost({ cases: cost === true ? COST_CASES : cost, rows: keys, rounds, backend });
+  if (cost)
+    return reportStateCost({
+      cases: cost === true ? COST_CASES : cost,
+      rows: keys,
+      rounds,
+      backend,
+      parallel,
+      timeLimitSeconds: timeLimit,
+      maxParallelism,
+    });
   console.log(
     '| Case | Records | Rows | Seconds | CPU seconds | Peak MiB |\n| --- | --- | --- | --- | --- | --- |',
   );

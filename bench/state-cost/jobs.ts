@@ -29,7 +29,8 @@ const STORED = Number(BENCH_STORED);
 const HOP_KEYS = 100;
 const HOP_USERS = 1_000_003;
 const ROWS_PER_KEY = 10;
-const COUNTRIES = 200;
+/** A prime, so that the customers, who are every tenth key, are in all of them. */
+const COUNTRIES = 199;
 
 const oneKey: KeyOf = ({ i }) => i.mul(0);
 const ownKey: KeyOf = ({ i }) => i;
@@ -133,11 +134,11 @@ function view(env: Environment): void {
       .filter(({ place }) => place.ge(first).and(place.le(last)))
       .keyBy('key')
       .keepLast();
-  const customers = table(0, 0).select(({ key, earlier }) => ({ key, country: earlier.mod(COUNTRIES) }));
-  const orders = table(1, 2).select(({ key, place, earlier }) => ({
+  const customers = table(0, 0).select(({ key, i }) => ({ key, country: i.mod(COUNTRIES) }));
+  const orders = table(1, 2).select(({ key, place, i }) => ({
     key,
     customer: key.sub(place),
-    discount: earlier.mod(100),
+    discount: i.mod(100),
   }));
   table(3, ROWS_PER_KEY - 1)
     .select(({ key, place, i, earlier }) => ({ order: key.sub(place).add(place.mod(2)).add(1), i, earlier }))

@@ -1,61 +1,34 @@
 import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { startJob, type JobProcess } from '../../scripts/job-process.js';
 import type { Addresses } from '../../scripts/services/index.js';
 import { freePort, LOOPBACK } from '../../scripts/services/ports.js';
-import { lastLines, SetupError } from '../../scripts/setup/commands.js';
+import { lastLines, say } from '../../scripts/setup/commands.js';
 import { valueAt } from '../../src/data/records.js';
 import type { Log } from '../../src/ports/log.js';
 import { treeCpuSeconds } from '../process-usage.js';
-import { CommittedReader, RECORDS_PER_SEND } from '../topics.js';
-import { draw, PARTITIONS } from '../workload.js';
+import { CommittedReader } from '../topics.js';
 import type { CaseName } from './cases.js';
+import { RECORDS_PER_ROUND, type EventFeed } from './feed.js';
 
-const RECORDS_PER_ROUND = 1000;
-const ROUND_MS = 1000;
 const WARM_UP_ROUNDS = 20;
 /** A job keeps up while its results are no further behind than this. Hopping windows give theirs every ten rounds. */
 const MAX_ROUNDS_BEHIND = 15;
-const MAX_ROUNDS_TO_CATCH_UP = 1800;
-const TRANSACTION_TIMEOUT_MS = 60_000;
 
 export type Services = Addresses & { readonly log: Log };
 
-/** The input topic of `jobs.ts`. */
-export class EventFeed {
-  count = 0;
-
-  constructor(
-    private readonly producer: Awaited<ReturnType<Log['producer']>>,
-    readonly topic: string,
-  ) {}
-
-  static async open(log: Log, topic: string): Promise<EventFeed> {
-    return new EventFeed(await log.producer(`${topic}-filler`, TRANSACTION_TIMEOUT_MS), topic);
-  }
-
-  async append(records: number): Promise<void> {
-    for (const end = this.count + records; this.count < end;) {
-      const writes = Array.from({ length: PARTITIONS }, (_, partition) => ({
-        topic: this.topic,
-        partition,
-        records: [] as { value: Buffer }[],
-      }));
-      for (const stop = Math.min(end, this.count + RECORDS_PER_SEND); this.count < stop; this.count++) {
-        const i = this.count;
-        const value = Buffer.from(`{"i":${i},"earlier":${draw(i, 1, i)},"ts":${i}}`);
-        writes[i % PARTITIONS].records.push({ value });
-      }
-      await this.producer.send(writes);
-      await this.producer.commit();
-    }
-  }
+export interface TrickleJob {
+  readonly name: CaseName;
+  readonly output: string;
+  /** When to give up, by `performance.now()`. */
+  readonly deadlineMs: number;
 }
 
 export interface Cost {
   /** Of the pod, until it had caught up. */
   readonly backlogCpuSeconds: number;
   readonly cpuMsPerRound: number;
+  /** Of the time. A lane that is never idle takes several rounds at once, and so seems cheaper than it is. */
+  readonly busyShare: number;
   readonly stateBytes: number;
   readonly diskBytes: number;
 }
@@ -68,14 +41,15 @@ export class Trickle {
   constructor(
     private readonly services: Services,
     private readonly feed: EventFeed,
-    private readonly job: { readonly name: CaseName; readonly stored: number; readonly output: string },
+    private readonly job: TrickleJob,
   ) {
     this.results = new CommittedReader(services.log, job.output);
   }
 
   async measure(rounds: number, flags: readonly string[]): Promise<Cost> {
     const { brokers, redis } = this.services;
-    const { name, stored, output } = this.job;
+    const { name, output } = this.job;
+    await this.feed.round;
     const port = await freePort();
     const args = ['--brokers', brokers, '--redis', redis, '--http-port', String(port), ...flags];
     const pod = startJob(['bench/state-cost/jobs.ts', ...args], {
@@ -83,7 +57,7 @@ export class Trickle {
       env: {
         ...process.env,
         BENCH_CASE: name,
-        BENCH_STORED: `${stored}`,
+        BENCH_STORED: `${this.feed.backlog}`,
         BENCH_INPUT: this.feed.topic,
         BENCH_OUTPUT: output,
       },
@@ -91,43 +65,55 @@ export class Trickle {
     const logLines: string[] = [];
     createInterface(pod.child.stderr!).on('line', (line) => logLines.push(line));
     try {
-      return { ...(await this.time(pod, rounds)), ...(await stateOf(port)) };
-    } catch (cause) {
-      throw new SetupError(`${name}: ${String(cause)}\n${lastLines(logLines.join('\n'))}`);
+      return await this.time(pod, port, rounds);
+    } catch (error) {
+      say(`The end of the log of ${name}:\n${lastLines(logLines.join('\n'))}`);
+      // A lane that is far behind would take long to stop by itself.
+      if (isRunning(pod)) process.kill(-pod.child.pid!, 'SIGKILL');
+      throw error;
     } finally {
       await pod.stop();
     }
   }
 
-  private async time(
-    pod: JobProcess,
-    rounds: number,
-  ): Promise<Pick<Cost, 'backlogCpuSeconds' | 'cpuMsPerRound'>> {
+  private async time(pod: JobProcess, port: number, rounds: number): Promise<Cost> {
+    const { feed } = this;
     const cpuSeconds = (): number => treeCpuSeconds(pod.child.pid!);
-    const first = this.feed.count;
+    const first = feed.count;
     const keepsUp = (): boolean =>
-      this.latest >= Math.max(first, this.feed.count - MAX_ROUNDS_BEHIND * RECORDS_PER_ROUND);
-    for (let round = 0; !keepsUp(); round++) {
-      if (pod.child.exitCode !== null || round === MAX_ROUNDS_TO_CATCH_UP)
-        throw new Error('It did not catch up.');
-      await this.round();
-    }
+      this.latest >= Math.max(first, feed.count - MAX_ROUNDS_BEHIND * RECORDS_PER_ROUND);
+    while (!keepsUp()) await this.round(pod, 'catching up');
     const backlogCpuSeconds = cpuSeconds();
     // A job that has just caught up, or been given less memory, may first merge what it had put off.
-    for (let calm = 0, round = 0; calm < WARM_UP_ROUNDS; calm = keepsUp() ? calm + 1 : 0) {
-      if (++round === MAX_ROUNDS_TO_CATCH_UP) throw new Error('It did not keep up.');
-      await this.round();
-    }
-    const before = cpuSeconds();
-    for (let round = 0; round < rounds; round++) await this.round();
-    const cpuMsPerRound = (1000 * (cpuSeconds() - before)) / rounds;
-    if (!keepsUp()) throw new Error('It fell behind.');
-    return { backlogCpuSeconds, cpuMsPerRound };
+    for (let calm = 0; calm < WARM_UP_ROUNDS; calm = keepsUp() ? calm + 1 : 0)
+      await this.round(pod, 'warming up');
+    const before = await metricsOf(port);
+    const [secondsBefore, countBefore] = [cpuSeconds(), feed.count];
+    const roundsFed = (): number => (feed.count - countBefore) / RECORDS_PER_ROUND;
+    while (roundsFed() < rounds) await this.round(pod, 'being timed');
+    const cpuMsPerRound = (1000 * (cpuSeconds() - secondsBefore)) / roundsFed();
+    if (!keepsUp()) throw new Error(`it fell behind, ${this.progress}`);
+    const after = await metricsOf(port);
+    const laneSeconds = (label?: string): number =>
+      after('lane_seconds_total', label) - before('lane_seconds_total', label);
+    return {
+      backlogCpuSeconds,
+      cpuMsPerRound,
+      busyShare: 1 - laneSeconds('activity="idle"') / laneSeconds(),
+      stateBytes: after('state_bytes'),
+      diskBytes: after('state_bytes', 'tier="disk"'),
+    };
   }
 
-  private async round(): Promise<void> {
-    const pause = sleep(ROUND_MS);
-    await this.feed.append(RECORDS_PER_ROUND);
+  private get progress(): string {
+    return this.latest < 0 ? 'with no result yet' : `at record ${this.latest} of ${this.feed.count}`;
+  }
+
+  /** Reads the new results, and waits for the end of the feed's round. */
+  private async round(pod: JobProcess, phase: string): Promise<void> {
+    if (!isRunning(pod)) throw new Error(`it ended with ${await pod.ended} while ${phase}`);
+    if (performance.now() > this.job.deadlineMs)
+      throw new Error(`its time ran out while ${phase}, ${this.progress}`);
     const text = new TextDecoder();
     for (let isAtEnd = false; !isAtEnd;) {
       isAtEnd = await this.results.poll((records) => {
@@ -137,13 +123,19 @@ export class Trickle {
         this.latest = Math.max(this.latest, at);
       });
     }
-    await pause;
+    await this.feed.round;
   }
 }
 
-async function stateOf(port: number): Promise<Pick<Cost, 'stateBytes' | 'diskBytes'>> {
-  const metrics = await (await fetch(`http://${LOOPBACK}:${port}/metrics`)).text();
-  const bytesIn = (tier: string): number =>
-    Number(new RegExp(`^gstream_state_bytes{.*tier="${tier}".*} (.+)$`, 'm').exec(metrics)?.[1]);
-  return { stateBytes: bytesIn('device') + bytesIn('host') + bytesIn('disk'), diskBytes: bytesIn('disk') };
+function isRunning({ child }: JobProcess): boolean {
+  return child.exitCode === null && child.signalCode === null;
+}
+
+/** The pod's metrics now, as a function that adds up the series with a name and a label. */
+async function metricsOf(port: number): Promise<(name: string, label?: string) => number> {
+  const lines = (await (await fetch(`http://${LOOPBACK}:${port}/metrics`)).text()).split('\n');
+  return (name, label = '') =>
+    lines
+      .filter((line) => line.startsWith(`gstream_${name}{`) && line.includes(label))
+      .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }
