@@ -58,7 +58,14 @@ const ALL: readonly Contest[] = [
   { ...SHORTER_WINDOW, name: 'window-1mb', batchBytes: MILLION },
   { ...SHORTER_WINDOW, name: 'window-tls', usesTls: true, target: 8 },
   { ...HEAVY, name: 'clicks', query: 'clicks', tables: ['click'], dataset: clicks, target: 8 },
-  { ...HEAVY, name: 'join', query: 'join', tables: ['account', 'payment'], dataset: joinedPayments },
+  {
+    ...HEAVY,
+    name: 'join',
+    query: 'join',
+    tables: ['account', 'payment'],
+    dataset: joinedPayments,
+    target: 10,
+  },
   {
     ...HEAVY,
     name: 'totals',
@@ -66,6 +73,7 @@ const ALL: readonly Contest[] = [
     tables: ['payment'],
     dataset: totalledPayments,
     output: 'upserts',
+    target: 10,
   },
   {
     ...UPDATING,

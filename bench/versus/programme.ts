@@ -139,7 +139,7 @@ export async function runSlowEngines(
       await board.record(course.contest.name, runner, async () => {
         if (runner === 'cpu')
           return raceFromStart(setting, gstream(setting, { backend: 'cpu' }), course, expected);
-        await warmUp(setting, peer, course, expected);
+        await warmUp(setting, peer, course);
         return raceFromStart(setting, peer, course, expected);
       });
     }

@@ -10,6 +10,7 @@ import type { Task } from './script.js';
 import type { Setting } from './setting.js';
 
 const POLL_MS = 5;
+const WARM_UP_POLL_MS = 100;
 /** A job has failed if it commits nothing for this share of the timeout. */
 const STALL_SHARE = 1 / 4;
 /** Lets the broker answer the requests in flight. */
@@ -143,13 +144,27 @@ export function raceFromGate(
   });
 }
 
-/** A job that counts for nothing, and ends once it has given as many rows as the warm-up has. */
-export function warmUp(setting: Setting, engine: Engine, course: Course, expected: Expected): Promise<void> {
-  return withTopic(setting.log, 'warm-up', async (output) => {
-    const job = await engine.start({ ...course, output });
-    const commits: Commit[] = [];
-    const isOver = (): boolean => offsetCount(commits) >= expected.warmUp.rows;
-    await watchCommits(setting, job, output, commits, isOver).finally(() => job.stop());
+/** A job that counts for nothing, and ends once its group has committed as many records as the warm-up has. */
+export function warmUp(setting: Setting, engine: Engine, course: Course): Promise<void> {
+  const { log, timeoutMs } = setting;
+  return withTopic(log, 'warm-up', async (output) => {
+    const job = await engine.start({ ...course, output, group: output });
+    const deadlineMs = monotonicMs() + timeoutMs;
+    const isOver = async (): Promise<boolean> => {
+      const committed = await log.committedOffsets(output, course.starts, { stable: false });
+      return (
+        course.starts.reduce((left, start, at) => left + start.offset - (committed[at]?.offset ?? 0), 0) <= 0
+      );
+    };
+    try {
+      while (!(await isOver())) {
+        if (job.process.hasEnded || monotonicMs() > deadlineMs)
+          throw job.process.failure('The engine ended or timed out in its warm-up');
+        await sleep(WARM_UP_POLL_MS);
+      }
+    } finally {
+      await job.stop();
+    }
   });
 }
 

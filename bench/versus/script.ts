@@ -7,6 +7,8 @@ export interface Task extends Pick<Course, 'contest' | 'inputs'> {
   readonly output: string;
   /** Records from before this time are passed over. */
   readonly fromMs?: number;
+  /** Where Flink commits its offsets at each checkpoint. */
+  readonly group?: string;
 }
 
 type Options = Record<string, string | number>;
@@ -25,7 +27,7 @@ function connectionOf({ brokers, tlsBrokers, certificate }: Setting, usesTls: bo
 }
 
 /** Both engines run this very text. The job is named after its output, so each run starts afresh. */
-export function writeScript(setting: Setting, { contest, inputs, output, fromMs }: Task): string {
+export function writeScript(setting: Setting, { contest, inputs, output, fromMs, group }: Task): string {
   const formatOf = (prefix: string): Options => ({
     [`${prefix}format`]: contest.format,
     ...(contest.format !== 'json' && { [`${prefix}${contest.format}.url`]: setting.registry }),
@@ -49,6 +51,7 @@ export function writeScript(setting: Setting, { contest, inputs, output, fromMs 
     ...(fromMs === undefined
       ? { 'scan.startup.mode': 'earliest-offset' }
       : { 'scan.startup.mode': 'timestamp', 'scan.startup.timestamp-millis': fromMs }),
+    ...(group !== undefined && { 'properties.group.id': group }),
     'properties.isolation.level': 'read_committed',
     'properties.max.poll.records': 10_000,
     'properties.max.partition.fetch.bytes': 4 << 20,
