@@ -19,6 +19,7 @@ const KINDS = {
   watermarks: { tag: 2, version: 2 },
   manifest: { tag: 3, version: 2 },
   savepoint: { tag: 4, version: 2 },
+  message: { tag: 5, version: 1 },
 } as const;
 
 export type Kind = keyof typeof KINDS;

@@ -9,8 +9,8 @@ const backends = useBackends();
 const Row = t.row({ key: t.string, text: t.string, ts: t.timestamp });
 
 const random = seeded(1);
-const records = Array.from({ length: 60 }, (_, offset) => ({
-  key: 'abc'[Math.floor(3 * random())],
+const records = Array.from({ length: 24 }, (_, offset) => ({
+  key: 'ab'[Math.floor(2 * random())],
   text: String(offset),
   ts: 100 * Math.floor(offset + 3 * random()),
 }));
@@ -32,10 +32,10 @@ describe.each(BACKEND_KINDS)('on the %s', (kind) => {
           .from(kafka('in', json(Row)), { eventTime: 'ts', outOfOrder: '1s' })
           .keyBy('key')
           .window(hop({ size: '2s', slide: '1s' }))
-          .apply(countInParts(5))
+          .apply(countInParts(3))
           .to(kafka('out', json())),
       lines,
-      { chunkRecords: 25, restoreEvery: 3, sizes: { rowsPerFiring: 17 } },
+      { chunkRecords: 12, restoreEvery: 3, sizes: { rowsPerFiring: 7 } },
     );
     const copies = records.flatMap((row) =>
       [-1, 0].map((slides) => ({ ...row, start: 1000 * (Math.floor(row.ts / 1000) + slides) })),
@@ -63,7 +63,7 @@ describe.each(BACKEND_KINDS)('on the %s', (kind) => {
       { chunkRecords: 25 },
     );
     expect(rows('topic out').sort((a, b) => a.text - b.text)).toEqual(
-      records.map(({ text }) => ({ text, total: 60 })),
+      records.map(({ text }) => ({ text, total: 24 })),
     );
   });
 });

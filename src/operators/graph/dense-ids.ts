@@ -11,8 +11,9 @@ import { graphKernels } from './kernels.js';
 
 const KERNELS = graphKernels(
   ['dense-ids.wgsl', '../../gpu/primitives/column.wgsl', '../../gpu/primitives/compare.wgsl'],
-  ['insert', 'list_ids', 'rank_slots', 'rank_ends'],
+  ['insert', 'list_ids', 'rank_slots'],
 );
+const { renumber } = graphKernels(['renumber.wgsl'], ['renumber']);
 /** Most graphs have far fewer vertices than edges, and a small table stays in the cache. */
 const FIRST_EDGES_PER_SLOT = 4;
 const GROWTH = 4;
@@ -22,6 +23,16 @@ export interface DenseIds {
   readonly ids: GpuBatch;
   /** The row in `ids` of each source, then of each target; all ones for a null. */
   readonly ends: DeviceBuffer;
+}
+
+/** Replaces each end but a null with the word that it numbers. */
+export function renumberEnds(
+  context: GpuContext,
+  ends: DeviceBuffer,
+  edges: number,
+  numbers: DeviceBuffer,
+): void {
+  context.dispatch(renumber, [numbers, ends], [2 * edges], 2 * edges);
 }
 
 /** `edges` has the source and the target, of one kind. The results go to `keep`. */
@@ -50,8 +61,7 @@ export function makeDense(context: GpuContext, edges: GpuBatch, keep: Own): Prom
       context.dispatch(KERNELS.list_ids, [words, heap, table, claims, listed.words], found, vertices);
       const sorted = own(sort(context, listed, [{ column: 1 }]));
       context.dispatch(KERNELS.rank_slots, [sorted.words, heap, table, claims, ends], found, vertices);
-      const unused = own(context.allocate(0));
-      context.dispatch(KERNELS.rank_ends, [table, heap, unused, claims, ends], found, 2 * rows);
+      renumberEnds(context, ends, rows, table);
       return { ids: keep(project(context, sorted, [1])), ends };
     }
   });

@@ -128,12 +128,3 @@ fn rank_slots(@builtin(global_invocation_id) id: vec3u) {
     atomicStore(&table[words[rank]], rank);
   }
 }
-
-// `words` is the table, and `output` the ends.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn rank_ends(@builtin(global_invocation_id) id: vec3u) {
-  let end = threadIndex(id);
-  if (end < 2u * params.edges && output[end] != NO_VERTEX) {
-    output[end] = words[output[end]];
-  }
-}

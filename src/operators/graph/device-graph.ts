@@ -11,6 +11,8 @@ export interface DeviceGraph {
   readonly context: GpuContext;
   /** The ids and their indexes, in a tight batch. */
   readonly vertices: GpuBatch;
+  /** How many of them, from the first, steps go through: all, unless this is one part of a graph. */
+  readonly owned: number;
   readonly edgeTypes: readonly ColumnType[];
   /** The same object, if the graph is undirected. */
   readonly outgoing: Adjacency;
@@ -46,6 +48,7 @@ export function buildGraph(
     return {
       context,
       vertices: keep(number(context, dense.ids)),
+      owned: dense.ids.rows,
       edgeTypes: columns.types,
       outgoing,
       incoming,

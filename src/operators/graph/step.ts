@@ -90,7 +90,7 @@ export class Step {
     const { context } = this.graph;
     const type = vertices.types[column];
     const isQueue = targets.form === 'queue';
-    const items = isQueue ? targets.size : vertices.rows;
+    const items = isQueue ? targets.size : this.graph.owned;
     const field = [vertices.columnStart(column), valueWords(type), Number(type.nullable)];
     const buffers = [vertices.words, isQueue ? targets.buffer : context.emptyBuffer, staged];
     context.dispatch(commit, buffers, [items, Number(isQueue), vertices.rows, ...field], items);
@@ -102,12 +102,25 @@ export class Step {
 
   /** Folds the subset's vertices, and stages the result as that of vertex 0. */
   total(fold: Fold): DeviceBuffer {
-    const items = this.itemsOf(this.subset);
-    const runs = Math.ceil(items.size / PIECE_LENGTH);
+    const { launch, runs } = this.foldRuns(fold);
+    return this.mergeRuns(launch, fold, runs);
+  }
+
+  /** The first half of `total`: a partial fold for each run of vertices. */
+  partials(fold: Fold): Promise<Uint32Array> {
+    const { launch, runs } = this.foldRuns(fold);
+    const firstWord = STAGED_PLANES * this.vertices.rows;
+    return this.graph.context.readLater([
+      { buffer: launch.staged, firstWord, words: (FOLD_BYTES * runs) / 4 },
+    ]);
+  }
+
+  /** Its second half, for one or more partial folds from anywhere. */
+  merge(fold: Fold, partials: Uint8Array): DeviceBuffer {
+    const runs = partials.length / FOLD_BYTES;
     const launch = this.prepareFold({ kind: 'total', fold }, 0, runs);
-    this.dispatch(launch, items, SIMD_WIDTH, runs);
-    this.dispatch({ ...launch, kernel: finishKernel(fold) }, { form: 'runs', size: runs }, SIMD_WIDTH, 1);
-    return launch.staged;
+    this.graph.context.write(launch.staged, 4 * STAGED_PLANES * this.vertices.rows, partials);
+    return this.mergeRuns(launch, fold, runs);
   }
 
   /** The vertices that were marked. It checks for failures too. */
@@ -121,6 +134,19 @@ export class Step {
     this.throwIfFailed(
       await this.graph.context.read([{ buffer: this.marks, firstWord: 0, words: FACT_WORDS }]),
     );
+  }
+
+  private foldRuns(fold: Fold): { launch: Required<Launch>; runs: number } {
+    const items = this.itemsOf(this.subset);
+    const runs = Math.ceil(items.size / PIECE_LENGTH);
+    const launch = this.prepareFold({ kind: 'total', fold }, 0, runs);
+    this.dispatch(launch, items, SIMD_WIDTH, runs);
+    return { launch, runs };
+  }
+
+  private mergeRuns(launch: Required<Launch>, fold: Fold, runs: number): DeviceBuffer {
+    this.dispatch({ ...launch, kernel: finishKernel(fold) }, { form: 'runs', size: runs }, SIMD_WIDTH, 1);
+    return launch.staged;
   }
 
   private throwIfFailed([, , outcome, hasOverflowed]: Uint32Array): void {
@@ -160,7 +186,7 @@ export class Step {
   }
 
   private itemsOf(subset: Subset): Items {
-    return subset.form === 'queue' ? subset : { form: 'all', size: this.vertices.rows };
+    return subset.form === 'queue' ? subset : { form: 'all', size: this.graph.owned };
   }
 
   private walk(launch: Launch, vertices: Subset): void {

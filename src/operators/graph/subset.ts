@@ -9,10 +9,20 @@ export const FACT_WORDS = 4;
 /** A subset is a queue while it and its edges are at most this share of all vertices and edges. */
 const MAX_QUEUE_DENSITY = 1 / 20;
 
-/** Some of a graph's vertices. Whoever receives one releases its buffer. */
+/** Some of a graph's vertices, and how many edges lead out of them. Whoever receives one releases its buffer. */
 export type Subset =
-  | { readonly form: 'all'; readonly size: number; readonly buffer?: undefined }
-  | { readonly form: 'queue' | 'flags'; readonly size: number; readonly buffer: DeviceBuffer };
+  | { readonly form: 'all'; readonly size: number; readonly edges?: undefined; readonly buffer?: undefined }
+  | {
+      readonly form: 'queue' | 'flags';
+      readonly size: number;
+      readonly edges: number;
+      readonly buffer: DeviceBuffer;
+    };
+
+/** Whether so many vertices and edges make a queue, in a graph with so many in all. */
+export function isSparse(work: number, whole: number): boolean {
+  return work <= Math.floor(MAX_QUEUE_DENSITY * whole);
+}
 
 function flagWords({ vertices }: DeviceGraph): number {
   return Math.ceil(vertices.rows / 32);
@@ -24,7 +34,7 @@ export function newMarks(graph: DeviceGraph): DeviceBuffer {
 }
 
 export function emptySubset({ context }: DeviceGraph): Subset {
-  return { form: 'queue', size: 0, buffer: context.emptyBuffer.retain() };
+  return { form: 'queue', size: 0, edges: 0, buffer: context.emptyBuffer.retain() };
 }
 
 /** The flags of a subset, for the scope of `own`; none if it has every vertex. */
@@ -44,8 +54,8 @@ export function subsetOf(
 ): Promise<Subset> {
   return scoped(async (own) => {
     const { context, vertices, outgoing } = graph;
-    const sparseWork = Math.floor(MAX_QUEUE_DENSITY * (vertices.rows + outgoing.entryCount));
-    const capacity = Math.min(vertices.rows, sparseWork);
+    const whole = vertices.rows + outgoing.entryCount;
+    const capacity = Math.min(vertices.rows, Math.floor(MAX_QUEUE_DENSITY * whole));
     const listed = own(context.allocate(4 * capacity));
     const words = flagWords(graph);
     context.dispatch(KERNELS.list_marked, [outgoing.degrees, marks, listed], [words, capacity], words);
@@ -53,9 +63,9 @@ export function subsetOf(
     check(facts);
     const [size, edges] = facts;
     if (size === 0) return emptySubset(graph);
-    if (size + edges > sparseWork) return { form: 'flags', size, buffer: marks.retain() };
+    if (!isSparse(size + edges, whole)) return { form: 'flags', size, edges, buffer: marks.retain() };
     const queue = context.allocate(4 * size);
     context.copy({ buffer: listed, firstWord: 0, words: size }, queue, 0);
-    return { form: 'queue', size, buffer: queue };
+    return { form: 'queue', size, edges, buffer: queue };
   });
 }

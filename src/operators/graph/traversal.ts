@@ -37,7 +37,7 @@ export class Traversal {
     const types = [...named.types, INT32, INT32, ...stateTypes];
     const words = keep(context.allocateZeroed(4 * layoutOf(types).planes * rows));
     this.vertices = keep(new GpuBatch(context, types, rows, { words, stride: rows, firstRow: 0, heap }));
-    this.all = { form: 'all', size: rows };
+    this.all = { form: 'all', size: graph.owned };
     context.copy({ buffer: named.words, firstWord: 0, words: named.layout.planes * rows }, words, 0);
     for (const [side, { degrees }] of [outgoing, incoming].entries())
       context.copy(
@@ -91,8 +91,29 @@ export class Traversal {
     return this.step(subset, async (step) => {
       const staged = totals.map((fold) => step.total(fold));
       if (assignments.length > 0) step.visit(undefined, assignments, 0);
-      const values = totals.map(({ value }, index) => this.readTotal(staged[index], value.type));
-      return (await Promise.all([Promise.all(values), step.check()]))[0];
+      return this.readTotals(step, totals, staged);
+    });
+  }
+
+  /** As `vertexMap`, for one part of a graph: it gives each total's partial folds, for `mergeTotals`. */
+  async partialTotals(
+    subset: Subset,
+    assignments: readonly Assignment[],
+    totals: readonly Fold[],
+  ): Promise<Uint32Array[]> {
+    if (subset.size === 0) return [];
+    return this.step(subset, async (step) => {
+      const partials = totals.map((fold) => step.partials(fold));
+      if (assignments.length > 0) step.visit(undefined, assignments, 0);
+      return (await Promise.all([Promise.all(partials), step.check()]))[0];
+    });
+  }
+
+  async mergeTotals(totals: readonly Fold[], partials: readonly Uint8Array[]): Promise<Value[]> {
+    if (totals.length === 0) return [];
+    return this.step(this.all, (step) => {
+      const staged = totals.map((fold, index) => step.merge(fold, partials[index]));
+      return this.readTotals(step, totals, staged);
     });
   }
 
@@ -109,6 +130,15 @@ export class Traversal {
   ): void {
     const staged = folds.map((fold) => step.pull(targets, where, fold, options));
     folds.forEach(({ column }, index) => step.commit(targets, staged[index], column));
+  }
+
+  private async readTotals(
+    step: Step,
+    totals: readonly Fold[],
+    staged: readonly DeviceBuffer[],
+  ): Promise<Value[]> {
+    const values = totals.map(({ value }, index) => this.readTotal(staged[index], value.type));
+    return (await Promise.all([Promise.all(values), step.check()]))[0];
   }
 
   private async readTotal(buffer: DeviceBuffer, type: ColumnType): Promise<Value> {

@@ -90,6 +90,11 @@ export class Incarnation {
     return [this.job, this.record.number, this.record.nonce, operatorId, partition].join(':');
   }
 
+  /** Of the messages that a task sends to its operator's other parts. */
+  messageScope(operatorId: string, partition: number): string {
+    return `${this.checkpointScope(operatorId, partition)}:messages`;
+  }
+
   /** Undefined for a partition that was added later. */
   startOf(partition: TopicPartition): StartPosition | undefined {
     return this.starts.get(nameOf(partition));

@@ -24,6 +24,7 @@ import { decodeMetadata, encodeMetadata, type KeyedMetadata } from '../cluster/t
 import { nameOf } from '../cluster/topics.js';
 import type { Dataflow } from '../dataflow/dataflow.js';
 import { emptyState, restoreState, WAYS_OUT, type Restored } from './restore.js';
+import { StoreMailbox } from './store-mailbox.js';
 import type { LaneContext, Sealed, Task } from './task.js';
 import { HeardWatermarks } from './watermarks.js';
 
@@ -61,6 +62,8 @@ export class KeyedTask implements Task {
     const start = context.incarnation.startOf(task) as Position;
     context.engine.metrics.watch?.advance('restore');
     if (!committed) return new KeyedTask(context, stage, task, emptyState(start), undefined);
+    // The checkpoint lacks the rows of what all parts had committed by then, so this lane must know of that too.
+    if (stage.operator.parts) await context.jobTopic.catchUp();
     const restored = await restoreState(context, stage, start, decodeMetadata<KeyedMetadata>(committed));
     context.engine.metrics.add('restores', 1);
     return new KeyedTask(context, stage, task, restored, committed);
@@ -86,6 +89,7 @@ export class KeyedTask implements Task {
       shards,
       cursor: metadata?.cursor,
       firedRanges: incarnation.record.floors.filter(({ operator }) => operator === stage.id),
+      mailbox: stage.operator.parts && new StoreMailbox(context, stage.id, partition, stage.operator.parts),
     });
     this.checkpoints = new CheckpointWriter(
       {
@@ -155,6 +159,11 @@ export class KeyedTask implements Task {
     const ready = due.filter(({ operator }) => operator.canPrepare);
     const [tasks] = groupsWithin(ready, due[0].context.engine.memory.chunkBytes, (task) => task.stateBytes);
     await allOrFirstFault(tasks.map(({ operator, progress }) => operator.prepare(progress)));
+  }
+
+  /** If it has parts, keeps their supersteps going in the background. */
+  async solve(): Promise<void> {
+    if (!this.isRebuilding) await this.operator.solve(this.progress);
   }
 
   fire(dataflow: Dataflow): Promise<void> {

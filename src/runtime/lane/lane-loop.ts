@@ -72,6 +72,7 @@ export class LaneLoop {
     } finally {
       timed.fetch.release();
     }
+    await this.solveParts();
     await this.readFiles();
     if (this.isHeld && !this.parts.tasks.keyed.some((task) => task.blocksSavepoint)) return;
     await this.fireAndCommit();
@@ -141,7 +142,7 @@ export class LaneLoop {
   private get firable(): KeyedTask[] {
     const mayFire = (task: KeyedTask): boolean =>
       this.isHeld ? isWithinKey(task.operator.cursor) : !this.lagMonitor.mustPause(task.stage);
-    return this.parts.tasks.keyed.filter((task) => task.hasDue && mayFire(task));
+    return this.parts.tasks.keyed.filter((task) => task.hasDue && !task.operator.isSolving && mayFire(task));
   }
 
   /** Neither a firing nor a commit waits for the broker's answer. */
@@ -245,6 +246,13 @@ export class LaneLoop {
       if (!(task instanceof KeyedTask) || records.count === 0) continue;
       this.begin('merge', task.stage);
       await task.process(records);
+    }
+  }
+
+  private async solveParts(): Promise<void> {
+    for (const task of this.parts.tasks.keyed.filter(({ operator }) => operator.solver)) {
+      this.begin('fire', task.stage);
+      await placingKernelLoss([task], task.solve());
     }
   }
 

@@ -73,6 +73,11 @@ export class Lane {
     );
     this.files = new FileDestinations(engine.plan, 'append');
     this.admission = new Admission(engine.plan);
+    const partCounts = new Map(
+      engine.plan.keyed.flatMap(({ id, operator: { parts } }) =>
+        parts ? [[incarnation.shuffleTopic(id), parts.count] as const] : [],
+      ),
+    );
     this.membership = services.log.membership({
       group: incarnation.group,
       protocol: `gstream-${fingerprintOf(shape, shufflePartitions)}`,
@@ -80,7 +85,7 @@ export class Lane {
       sessionTimeoutMs: settings.sessionTimeoutMs,
       rebalanceTimeoutMs: REBALANCE_TIMEOUT_MS,
       beforeFirstJoin: context.awaitStart,
-      assign: async (members) => assignPartitions(members, await this.countInputPartitions()),
+      assign: async (members) => assignPartitions(members, await this.countInputPartitions(), partCounts),
     });
   }
 

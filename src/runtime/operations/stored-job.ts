@@ -48,7 +48,7 @@ export async function requireStopped(
   }
 }
 
-/** Deletes an incarnation's checkpoints. */
+/** Deletes an incarnation's checkpoints and messages. */
 export async function clearCheckpoints({ store, logger }: Services, incarnation: Incarnation): Promise<void> {
   const { shape, shufflePartitions } = incarnation.record;
   for (const { id } of shape.operators) {
@@ -57,8 +57,10 @@ export async function clearCheckpoints({ store, logger }: Services, incarnation:
         {},
         `The old checkpoints of ${incarnation.job} stay in Redis, which this job does not use.`,
       );
-    for (let partition = 0; partition < shufflePartitions; partition++)
+    for (let partition = 0; partition < shufflePartitions; partition++) {
       await store.clear(incarnation.checkpointScope(id, partition));
+      await store.clear(incarnation.messageScope(id, partition));
+    }
   }
 }
 

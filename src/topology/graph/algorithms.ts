@@ -5,7 +5,7 @@ import { count, min, sum } from '../aggregate-functions.js';
 import { invalidJob } from '../invalid-job.js';
 import { checkCount } from '../steps/aggregation.js';
 import { WindowFunction } from '../steps/whole-window.js';
-import { graphAlgorithm, type GraphOptions } from './algorithm.js';
+import { graphAlgorithm, type GraphLogic, type GraphOptions } from './algorithm.js';
 import type { Edges, IdOf } from './types.js';
 
 // Apart from the checks of their options, these use only what users have.
@@ -25,19 +25,24 @@ interface SearchOptions extends GraphOptions {
 const FIRST_WATCHED_ROUND = 16;
 
 function checkSearch(options: SearchOptions, name: string): void {
-  checkOptionNames(options, ['source', 'directed', 'groupSize'], name);
+  checkOptionNames(options, ['source', 'directed', 'groupSize', 'parts'], name);
   const { source } = options;
   if (typeof source !== 'string' && typeof source !== 'bigint' && !Number.isSafeInteger(source))
     throw invalidJob(`${name} needs the id of a vertex to start from, as in { source: 1 }.`);
 }
 
-/** The algorithms are written for ids of every kind, and their results have the input's. */
+/** The algorithms are written for ids of every kind, and their results have the input's. `run` closes over `options`. */
 function forAnyIds<S extends RowShape, R extends RowShape>(
   { logicFor }: Pick<WindowFunction<Edges, RowShape>, 'logicFor'>,
-  source?: SearchOptions['source'],
+  options: Partial<Pick<SearchOptions, 'source'>> & { iterations?: number; damping?: number } = {},
 ): WindowFunction<S, R> {
   return new WindowFunction((input, keys) => {
-    const logic = logicFor(input, keys);
+    const logic = logicFor(input, keys) as GraphLogic;
+    const { source } = options;
+    logic.division &&= {
+      ...logic.division,
+      version: [logic.division.version, ...Object.values(options)].join(),
+    };
     const { kind } = logic.rowType.fields[0].type;
     if (source === undefined || (typeof source === 'string') === (kind === 'string')) return logic;
     throw invalidJob(`The vertices' ids are ${kind}, but the source to start from is a ${typeof source}.`);
@@ -62,7 +67,7 @@ export function bfs<S extends Edges>(options: SearchOptions): ValuePerVertex<S, 
         }
       },
     }),
-    source,
+    { source },
   );
 }
 
@@ -122,7 +127,7 @@ export function shortestPaths<
       },
       result: (vertex) => ({ value: vertex.distance }),
     }),
-    source,
+    { source },
   );
 }
 
@@ -135,7 +140,7 @@ export function pageRank<S extends Edges>(
     readonly damping?: number;
   } = {},
 ): ValuePerVertex<S, 'float64'> {
-  checkOptionNames(options, ['iterations', 'damping', 'directed', 'groupSize'], 'pageRank()');
+  checkOptionNames(options, ['iterations', 'damping', 'directed', 'groupSize', 'parts'], 'pageRank()');
   const { iterations = 20, damping = 0.85, ...graphOptions } = options;
   checkCount(iterations, 0, "pageRank's iterations");
   if (typeof damping !== 'number' || !(damping >= 0 && damping <= 1))
@@ -159,14 +164,15 @@ export function pageRank<S extends Edges>(
       },
       result: (vertex) => ({ value: vertex.rank }),
     }),
+    { iterations, damping },
   );
 }
 
 /** For each vertex, the least id among those that it is connected to, whichever way the edges lead. */
 export function connectedComponents<S extends Edges>(
-  options: Pick<GraphOptions, 'groupSize'> = {},
+  options: Pick<GraphOptions, 'groupSize' | 'parts'> = {},
 ): ValuePerVertex<S, IdOf<S>> {
-  checkOptionNames(options, ['groupSize'], 'connectedComponents()');
+  checkOptionNames(options, ['groupSize', 'parts'], 'connectedComponents()');
   return forAnyIds(
     graphAlgorithm({
       ...options,

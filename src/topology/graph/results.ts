@@ -31,6 +31,13 @@ class ResultReference extends RowReference {
   }
 }
 
+/** Knows the ids of all a graph's vertices. */
+export interface Directory {
+  readonly size: number;
+  /** Appends the id of the vertex whose index is in a column. */
+  idsAt(rows: Batch, column: number): Promise<Batch>;
+}
+
 /** The row that an algorithm gives for each vertex: its id, then what `result` selects, or else its state. */
 export class VertexResults {
   readonly rowType: RowType;
@@ -70,15 +77,14 @@ export class VertexResults {
   }
 
   /** `vertices` is a `Traversal`'s. The caller releases the result. */
-  async of(backend: Backend, vertices: Batch, own: Own): Promise<Batch> {
-    const { batch, failures } = await backend.evaluate(vertices, this.program, [vertices.rows]);
+  async of(backend: Backend, vertices: Batch, directory: Directory, own: Own): Promise<Batch> {
+    const { batch, failures } = await backend.evaluate(vertices, this.program, [directory.size]);
     let rows = own(batch);
     if (failures) throw new RangeError(failures.reasons[0]);
-    const ids = own(backend.project(vertices, [0]));
     const columns = [...batch.types.keys()];
     for (const reference of this.references) {
       columns[reference] = rows.types.length;
-      rows = own(await backend.lookup(rows, reference, ids));
+      rows = own(await directory.idsAt(rows, reference));
     }
     return backend.project(rows, columns);
   }
