@@ -23,6 +23,8 @@ export interface Shard {
 /** What an operator's rows mean. */
 export interface StateRules extends Pick<RunFacts, 'order'> {
   readonly bounds: RowBounds;
+  /** Whether a run that exceeds a chunk is never merged again. */
+  readonly keepsLargeRuns?: boolean;
   /** Rows that stand for the same state, with dead ones dropped. `isWhole` if these are all its keys' rows. */
   compact(batch: Batch, isWhole: boolean): Promise<Batch>;
 }
@@ -149,12 +151,13 @@ export class KeyedState {
   }
 
   private async mergeShardIfDue(shard: Shard): Promise<void> {
-    const { runs } = shard;
-    const largest = runs.reduce((most, run) => Math.max(most, run.bytes), this.memory.chunkBytes);
+    const { chunkBytes } = this.memory;
+    const runs = shard.runs.filter(({ bytes }) => !this.rules.keepsLargeRuns || bytes <= chunkBytes);
+    const largest = runs.reduce((most, run) => Math.max(most, run.bytes), chunkBytes);
     const isOvergrown = totalBytes(runs) > 2 * largest;
     const merging = isOvergrown ? runs : smallestOf(runs);
     if (!isOvergrown && !this.isWorthMerging(merging)) return;
-    const kept = runs.filter((run) => !merging.includes(run));
+    const kept = shard.runs.filter((run) => !merging.includes(run));
     const parts = await this.merge(shard.range, merging, kept.length === 0);
     const replacements = parts.map((part) => ({ range: part.range, runs: [...kept, ...part.runs] }));
     this.settled = this.settled.flatMap((other) => (other === shard ? replacements : [other]));

@@ -89,5 +89,9 @@ export function runOnGraph(
   graph: DeviceGraph,
   watch?: Watch,
 ): Promise<Batch> {
-  return (algorithm.logicFor(INPUT, []) as GraphLogic).runOn(backend, graph, watch);
+  return logicOf(algorithm).runOn(backend, graph, watch);
+}
+
+export function logicOf(algorithm: Algorithm): GraphLogic {
+  return algorithm.logicFor(INPUT, []) as GraphLogic;
 }

@@ -120,6 +120,8 @@ export interface StateTable extends CacheTable, Needs {
   readonly dueAt?: readonly Required<Instant<string>>[];
   readonly bounds: RowBounds<string>;
   readonly retainMs: number;
+  /** For a few keys with very many rows, which no compaction folds: a large run then stays until it is dropped. */
+  readonly keepsLargeRuns?: boolean;
   /** Whether only remembered rows say when a key is next due. As those may be lost, a restore makes all rows due. */
   readonly isDueAfterRestore?: boolean;
   /** On the `arrival` clock: a row is also due once the wall time is this far past its `ARRIVED_AT`. */

@@ -59,7 +59,7 @@ export class StoredRows {
     compact: StateRules['compact'],
   ) {
     this.names = table.columns.map(({ name }) => name);
-    const { bounds = ALWAYS, dueAt, expiresAfterMs } = table as Partial<StateTable>;
+    const { bounds = ALWAYS, dueAt, expiresAfterMs, keepsLargeRuns } = table as Partial<StateTable>;
     const [first, last] = [bounds.first, bounds.last].map(({ column, plusMs }) => ({
       column: column === undefined ? undefined : this.names.indexOf(column),
       plusMs,
@@ -67,7 +67,7 @@ export class StoredRows {
     this.dueAt = dueAt?.map(({ column, plusMs }) => ({ column: this.names.indexOf(column), plusMs }));
     this.state = new KeyedState(
       memory,
-      { bounds: { first, last }, order: sortOrderOf(table), compact },
+      { bounds: { first, last }, order: sortOrderOf(table), compact, keepsLargeRuns },
       shards,
     );
     this.reader = new StateReader(memory, this.state);

@@ -139,6 +139,7 @@ export class WholeWindow implements OperatorDefinition {
       reads: [...this.keyed.reads, ...this.spec.logic.reads, ...(window ? [window.start, window.end] : [])],
       order: this.sequence.length > 0,
       retainMs: 0,
+      keepsLargeRuns: division !== undefined,
       toShuffle: (row) => this.send(row),
       markers: division && ((rows) => markersOf(rows, namesOf(this.head).slice(1), division.count)),
       ...(window ? dueAt(END, 0) : { bounds: { first: atTheEnd, last: atTheEnd } }),

@@ -221,10 +221,10 @@ export class GraphLogic implements WindowLogic {
     });
   }
 
-  private runOnPart(backend: GpuBackend, built: GraphPart): Promise<Batch> {
+  runOnPart(backend: GpuBackend, built: GraphPart, watch = UNWATCHED): Promise<Batch> {
     return scoped(async (own) => {
       const local = this.traversalOf(built.graph, own);
-      await this.steer(new PartTraversal(built, local), UNWATCHED, own);
+      await this.steer(new PartTraversal(built, local, watch), watch, own);
       const owned = own(backend.slice(local.vertices, 0, built.graph.owned));
       const directory = { size: built.vertexCount, idsAt: idsAt.bind(undefined, backend, built) };
       return this.results.of(backend, owned, directory, own);

@@ -9,7 +9,11 @@ export async function runAsJob(backend: Backend, algorithm, edges: Edge<number |
   const Row = t.row({ source: id, target: id.nullable(), weight: t.float64 });
   const { rows } = await runJob(
     backend,
-    (env) => env.from(file('/edges', json(Row))).apply(algorithm).to(kafka('out', json())),
+    (env) =>
+      env
+        .from(file('/edges', json(Row)))
+        .apply(algorithm)
+        .to(kafka('out', json())),
     [edges.map((edge) => JSON.stringify(edge))],
   );
   return rows('topic out').sort((a, b) => (a.vertex < b.vertex ? -1 : 1));

@@ -51,8 +51,14 @@ describe.each([
 
 it('and the same components, with strings as ids', async () => {
   const idOf = (vertex) => (vertex === null ? null : vertex === 0 ? '' : `https://example.org/é/${vertex}`);
-  const edges = skewedGraph(3).map((edge) => ({ ...edge, source: idOf(edge.source), target: idOf(edge.target) }));
-  expect(await expectSameInParts((parts) => connectedComponents({ parts }), edges)).toEqual(components(edges));
+  const edges = skewedGraph(3).map((edge) => ({
+    ...edge,
+    source: idOf(edge.source),
+    target: idOf(edge.target),
+  }));
+  expect(await expectSameInParts((parts) => connectedComponents({ parts }), edges)).toEqual(
+    components(edges),
+  );
 });
 
 it("a user's algorithm sees the same vertices, subsets, totals and failures in every part", async () => {
@@ -107,5 +113,7 @@ it("a user's algorithm sees the same vertices, subsets, totals and failures in e
 
 it('a negative cycle across parts makes the window bad', async () => {
   const edges = edgesOf([1, 2], [2, 3, 1], [3, 4, 1], [4, 2, -2.5]);
-  await expect(run(shortestPaths({ source: 1, parts: 3 }), edges)).rejects.toThrow(/cycle of negative weight/);
+  await expect(run(shortestPaths({ source: 1, parts: 3 }), edges)).rejects.toThrow(
+    /cycle of negative weight/,
+  );
 });

@@ -41,13 +41,19 @@ class Cluster extends World {
   }
 
   get messages(): string[] {
-    return [...this.redis.scopes].flatMap(([scope, objects]) => (scope.endsWith(':messages') ? [...objects.keys()] : []));
+    return [...this.redis.scopes].flatMap(([scope, objects]) =>
+      scope.endsWith(':messages') ? [...objects.keys()] : [],
+    );
   }
 
   feed(records: number) {
     for (let made = 0; made < records; made++) {
       this.eventTimeMs += this.random.int(0, 3) * 100;
-      const row = { key: `key-${this.random.int(0, 1)}`, text: String(this.rows.length), ts: this.eventTimeMs };
+      const row = {
+        key: `key-${this.random.int(0, 1)}`,
+        text: String(this.rows.length),
+        ts: this.eventTimeMs,
+      };
       this.rows.push(row);
       this.append(row);
     }
@@ -71,7 +77,9 @@ class Cluster extends World {
   }
 
   output(topic: string): string[] {
-    return this.broker.topics.get(topic).flatMap((partition) => partition.read().map(({ value }) => String(value)));
+    return this.broker.topics
+      .get(topic)
+      .flatMap((partition) => partition.read().map(({ value }) => String(value)));
   }
 
   async finish() {
@@ -87,7 +95,8 @@ class Cluster extends World {
     await this.until('the messages are deleted', () => this.messages.length === 0);
     await this.stopAll();
     expect(this.output('out').sort()).toEqual(expected.sort());
-    for (const { device, hasEnded } of this.pods) if (hasEnded && !device.isLost) expect(device.liveBatches).toBe(0);
+    for (const { device, hasEnded } of this.pods)
+      if (hasEnded && !device.isLost) expect(device.liveBatches).toBe(0);
   }
 
   private append(row: object) {
@@ -104,7 +113,13 @@ function holdBack(cluster: Cluster, index: number): () => void {
 }
 
 const SEEDS = Array.from({ length: Number(process.env.OPERATOR_SEEDS ?? 6) }, (_, index) => index + 1);
-const MOVES = ['lane added', 'lane stopped', 'lane killed', 'store loses writes', 'store loses writes as a lane dies'];
+const MOVES = [
+  'lane added',
+  'lane stopped',
+  'lane killed',
+  'store loses writes',
+  'store loses writes as a lane dies',
+];
 
 test.each(SEEDS)('parts give each result once under faults (seed %i)', async (seed) => {
   const cluster = new Cluster(seed, [4, 3, 2][seed % 3]);
@@ -147,7 +162,13 @@ test.each(['runs on', 'has restarted'])(
     const cluster = new Cluster(3);
     const lanes = await cluster.spread();
     // The lane with the source must live to close the window.
-    const slow = lanes.find(({ host }) => !cluster.logged(new RegExp(`${host.name} assigned`)).at(-1).includes(INPUT));
+    const slow = lanes.find(
+      ({ host }) =>
+        !cluster
+          .logged(new RegExp(`${host.name} assigned`))
+          .at(-1)
+          .includes(INPUT),
+    );
     cluster.trap('commitOffsets', () => undefined, slow);
     cluster.hooks.beforeStep = () => cluster.trap('send', ({ host }) => host.freeze(1500), slow);
     cluster.feed(30);

@@ -90,11 +90,14 @@ function findVertices(
     const words = new Uint32Array(layoutOf(types).planes);
     const spare = ids.upload({ types, rows: 1, words, heap: new Uint8Array() }, ids.names);
     const others = (await mirrors[0].concat(...mirrors.slice(1), spare)).number('index');
-    const borders = heard.map(unlessSelf).map((theirs, other) => ({
-      firstMirror: mirrors.slice(0, other).reduce((sum, { rows }) => sum + rows, ids.rows),
-      mirrors: mirrors[other].rows,
-      mirrored: asGpuBatch(theirs.search(ids, ['id'], 'left', 'vertex').within(keep).pick(['vertex']).batch),
-    }));
+    const borders: Border[] = [];
+    let firstMirror = ids.rows;
+    for (const [other, theirs] of heard.map(unlessSelf).entries()) {
+      const places = theirs.search(ids, ['id'], 'left', 'vertex').pick(['vertex']);
+      const mirrored = keep(asGpuBatch(await ids.backend.concat([places.batch])));
+      borders.push({ firstMirror, mirrors: mirrors[other].rows, mirrored });
+      firstMirror += mirrors[other].rows;
+    }
     return { vertices: await indexed.within(keep).concat(others), owned: ids.rows, borders, vertexCount };
   });
 }
@@ -122,7 +125,7 @@ async function withIndexes(ids: Frame, part: Part): Promise<{ indexed: Frame; ve
   return { indexed, vertexCount };
 }
 
-/** One column: where each of the ids is among the vertices. */
+/** One tight column: where each of the ids is among the vertices. */
 async function numbersOf(ids: Frame, vertices: Frame): Promise<Frame> {
   const numbered = vertices
     .slice(0, vertices.rows - 1)
@@ -130,7 +133,7 @@ async function numbersOf(ids: Frame, vertices: Frame): Promise<Frame> {
     .number('number');
   const sorted = numbered.sort('id');
   const found = await ids.search(sorted, ['id'], 'left', 'at').lookup('at', sorted.pick(['number']));
-  return found.pick(['number']);
+  return found.pick(['number']).concat();
 }
 
 /** Adds the edges out of a vertex's mirrors to its out-degree. Gives how many edges all the parts have. */

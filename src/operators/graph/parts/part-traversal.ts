@@ -2,6 +2,7 @@ import { scoped, type Own } from '../../../compute/scope.js';
 import { layoutOf } from '../../../data/layout.js';
 import type { Value } from '../../../data/types.js';
 import { columnsOf, type Expr } from '../../../expressions/tree.js';
+import type { Watch } from '../device-graph.js';
 import type { Assignment, Fold } from '../step-kernels.js';
 import { emptySubset, isSparse, type Subset } from '../subset.js';
 import type { FoldInto, Traversal } from '../traversal.js';
@@ -24,6 +25,7 @@ export class PartTraversal {
   constructor(
     private readonly built: GraphPart,
     private readonly local: Traversal,
+    private readonly watch: Watch,
   ) {
     this.all = { form: 'all', size: built.vertexCount };
     this.shares.set(this.all, local.all);
@@ -90,7 +92,9 @@ export class PartTraversal {
       const length = column > 0 && read.includes(column) ? layoutOf([type]).planes : 0;
       return Array.from({ length }, (_, plane) => vertices.layout.firstPlanes[column] + plane);
     });
-    return updateMirrors(this.built, vertices, this.shareOf(sources), planes, own);
+    return this.watch('mirrors', () =>
+      updateMirrors(this.built, vertices, this.shareOf(sources), planes, own),
+    );
   }
 
   /** The subset of which `select` gives this part's members. */
