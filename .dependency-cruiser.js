@@ -1,4 +1,4 @@
-/** A folder of src/ imports only from those before it. */
+/** A folder of src/ imports only from those before it. `index.ts` is the public API. */
 const LAYERS = [
   'data',
   'ports',
@@ -11,6 +11,7 @@ const LAYERS = [
   'operators',
   'connectors',
   'topology',
+  'index.ts',
   'sql',
   'runtime',
   'testing',
@@ -19,20 +20,20 @@ const LAYERS = [
 ];
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
-const within = (layers) => `^src/(${layers.join('|')})/`;
+const within = (layers) => `^src/(${layers.join('|')})(/|$)`;
 
 export default {
   forbidden: [
     ...LAYERS.slice(0, -1).map((layer, index) =>
       forbid(
         `${layer}-imports-only-earlier-layers`,
-        // The loader hands the package's own exports to users' files.
-        { path: within([layer]), pathNot: 'user-functions/module-loader' },
+        { path: within([layer]) },
         { path: '^src/', pathNot: within(LAYERS.slice(0, index + 1)) },
       ),
     ),
     forbid('folder-is-not-a-layer', { path: '^src/[^/]+/', pathNot: within(LAYERS) }, {}),
-    forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    // Imports of types count too.
+    forbid('no-cycles', {}, { circular: true }),
     forbid(
       'kafkajs-only-in-its-connector',
       { pathNot: '^src/connectors/kafka/' },

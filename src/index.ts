@@ -1,6 +1,7 @@
 export type { Duration } from './data/duration.js';
 export { t, type ArrayShape, type MapShape, type RowShape, type Type } from './data/schema.js';
-export { arrayOf, lit, mapOf, when, type Condition, type Expression } from './expressions/expression.js';
+export { arrayOf, lit, mapOf, when } from './expressions/constructors.js';
+export type { Condition, Expression } from './expressions/expression.js';
 export { avro } from './formats/avro/avro.js';
 export { confluentAvro } from './formats/confluent/avro.js';
 export { confluentJson } from './formats/confluent/json.js';
@@ -13,7 +14,8 @@ export { json } from './formats/json/json.js';
 export { protobuf } from './formats/protobuf/protobuf.js';
 export { raw, text, type TextOptions } from './formats/text/raw.js';
 export type { Plain, PlainInput, ProcessContext } from './operators/host/plain-types.js';
-export { kernel, type Kernel, type KernelOptions, type KernelPass } from './operators/kernel/kernel.js';
+export { kernel, type Kernel } from './operators/kernel/kernel.js';
+export type { KernelOptions, KernelPass } from './operators/kernel/options.js';
 export { bandEnergy, fft, realFft } from './operators/signal/fft.js';
 export { fir } from './operators/signal/fir.js';
 export { matmul } from './operators/signal/matmul.js';

@@ -10,7 +10,7 @@ import type { CheckpointStore } from '../ports/checkpoint-store.js';
 import type { AdminLog } from '../ports/log.js';
 import type { Logger } from '../ports/logger.js';
 import type { Services } from '../runtime/cluster/services.js';
-import type { Engine } from '../runtime/dataflow/dataflow.js';
+import type { Engine } from '../runtime/dataflow/engine.js';
 import { sizesFor } from '../runtime/dataflow/sizes.js';
 import { systemClock } from '../runtime/system-clock.js';
 import { StateMemory } from '../state/state-memory.js';

@@ -1,10 +1,11 @@
 import { GStreamError } from '../data/errors.js';
 import { describeType, plain, withNullable, type ColumnType, type ScalarType } from '../data/types.js';
-import { strictSignature, type Implementation, type Signature } from './definition.js';
+import { strictSignature, type Signature } from './definition.js';
 import { describeExpr } from './describe.js';
 import { conversion } from './functions/casts.js';
 import { DEFINITIONS, implementationOf } from './functions/index.js';
 import { accumulatorType, averageType, sumType } from './functions/sums.js';
+import type { Implementation } from './implementation.js';
 import { literal, type CallExpr, type Expr } from './tree.js';
 import { haveSameValues, isInteger } from './type-rules.js';
 

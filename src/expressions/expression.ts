@@ -1,15 +1,15 @@
 import { parseDuration, type Duration } from '../data/duration.js';
 import { GStreamError } from '../data/errors.js';
-import { Type, type ArrayShape, type MapShape } from '../data/schema.js';
+import { Type, type ArrayShape, type MapShape, type RowShape } from '../data/schema.js';
 import { describeType, plain, type ColumnType, isCollection, type LeafType } from '../data/types.js';
+import type { CALENDAR_FIELDS } from '../scalars/calendar.js';
 import { call, cast, tryCast } from './call.js';
 import { describeExpr } from './describe.js';
-import { FunctionMethods } from './function-methods.js';
+import type { TimeUnit } from './functions/time.js';
 import type {
   CastTarget,
   Common,
   Compatible,
-  JsValue,
   JsValueOf,
   Kind,
   LiteralKind,
@@ -17,8 +17,9 @@ import type {
   NullOf,
   NumericKind,
   Remainder,
+  IntegerKind,
 } from './kinds.js';
-import { literalBeside, literalOf } from './literals.js';
+import { literalBeside } from './literals.js';
 import { literal, type Expr } from './tree.js';
 import { commonType } from './type-rules.js';
 
@@ -32,13 +33,23 @@ export type Operand<T> = OfKind<Compatible<T> | null> | JsValueOf<T>;
 export type KindOf<O, Other> = O extends OfKind<infer K> ? K : LiteralKind<O, Exclude<Other, null>>;
 export type Condition = OfKind<'boolean' | null>;
 
-type Numeric = OfKind<NumericKind | null>;
-type Time = OfKind<'timestamp' | null>;
+type Time = 'timestamp' | null;
+type Numeric = NumericKind | null;
+type Text = 'string' | null;
+type Collection<E> = ArrayShape<E> | MapShape<E> | null;
+type TextOperand = OfKind<Text> | string;
+type Count = OfKind<IntegerKind | null> | number;
+
+/** An expression of kind `K`, which is nullable if the kind `T` or one of the operands `O` is. */
+type Giving<K, T, O = never> = Expression<
+  Extract<K | NullOf<T | (O extends OfKind<infer N> ? N : never)>, Kind>
+>;
+type ElementOf<T> = T extends readonly [string, infer E] ? E : never;
 type Arithmetic<T, O> = Expression<Mixed<T, KindOf<O, T>>>;
 type Test<T, O> = Expression<'boolean' | NullOf<T | (O extends OfKind<infer K> ? K : never)>>;
 
 /** A value computed from each row. Its methods compute nothing: they describe what the engine will do. */
-export class Expression<T extends Kind> extends FunctionMethods {
+export class Expression<T extends Kind> {
   /** Carries the kind for the compiler; never set. */
   declare readonly kind: T;
   /** @internal */
@@ -46,50 +57,39 @@ export class Expression<T extends Kind> extends FunctionMethods {
 
   /** @internal */
   constructor(expr: Expr) {
-    super();
     this.expr = expr;
   }
 
-  /** @internal */
-  passedTo(name: string, operands: readonly unknown[]): Expression<Kind> {
-    const { type } = this.expr;
-    const beside =
-      name === 'arrayContains' && isCollection(type) && type.element.kind !== 'row'
-        ? type.element
-        : undefined;
-    const rest = operands.map((operand) =>
-      operand instanceof Expression ? operand.expr : literalBeside(operand, beside),
-    );
-    return new Expression(call(name, this.expr, ...rest));
-  }
-
-  add<const O extends Operand<NumericKind>>(this: Numeric, other: O): Arithmetic<T, O> {
+  add<const O extends Operand<NumericKind>>(this: OfKind<Numeric>, other: O): Arithmetic<T, O> {
     return apply('add', this, other);
   }
 
-  sub<const O extends Operand<NumericKind>>(this: Numeric, other: O): Arithmetic<T, O> {
+  sub<const O extends Operand<NumericKind>>(this: OfKind<Numeric>, other: O): Arithmetic<T, O> {
     return apply('subtract', this, other);
   }
 
-  mul<const O extends Operand<NumericKind>>(this: Numeric, other: O): Arithmetic<T, O> {
+  mul<const O extends Operand<NumericKind>>(this: OfKind<Numeric>, other: O): Arithmetic<T, O> {
     return apply('multiply', this, other);
   }
 
   /** Of two integers, an integer, rounded toward zero. */
-  div<const O extends Operand<NumericKind>>(this: Numeric, other: O): Arithmetic<T, O> {
+  div<const O extends Operand<NumericKind>>(this: OfKind<Numeric>, other: O): Arithmetic<T, O> {
     return apply('divide', this, other);
   }
 
   /** The remainder, with the sign of this value. */
-  mod<const O extends Operand<NumericKind>>(this: Numeric, other: O): Expression<Remainder<T, KindOf<O, T>>> {
+  mod<const O extends Operand<NumericKind>>(
+    this: OfKind<Numeric>,
+    other: O,
+  ): Expression<Remainder<T, KindOf<O, T>>> {
     return apply('modulo', this, other);
   }
 
-  neg(this: Numeric): Expression<T> {
+  neg(this: OfKind<Numeric>): Expression<T> {
     return apply('negate', this);
   }
 
-  abs(this: Numeric): Expression<T> {
+  abs(this: OfKind<Numeric>): Expression<T> {
     return apply('abs', this);
   }
 
@@ -168,13 +168,184 @@ export class Expression<T extends Kind> extends FunctionMethods {
   }
 
   /** The timestamp, later by a duration. */
-  plus(this: Time, duration: Duration): Expression<T> {
+  plus(this: OfKind<Time>, duration: Duration): Expression<T> {
     return moved('plus', this, duration);
   }
 
   /** The timestamp, earlier by a duration. */
-  minus(this: Time, duration: Duration): Expression<T> {
+  minus(this: OfKind<Time>, duration: Duration): Expression<T> {
     return moved('minus', this, duration);
+  }
+
+  // The methods below each suit one kind of value, `S`. Positions count characters, or elements, from 1.
+
+  /** To a number of decimal places, which may be negative. Halves round away from zero. */
+  round<S extends Numeric>(this: OfKind<S>, places = 0): Expression<S> {
+    return chain(this, 'round', places);
+  }
+
+  floor<S extends Numeric>(this: OfKind<S>): Expression<S> {
+    return chain(this, 'floor');
+  }
+
+  ceil<S extends Numeric>(this: OfKind<S>): Expression<S> {
+    return chain(this, 'ceil');
+  }
+
+  sqrt<S extends Numeric>(this: OfKind<S>): Giving<'float64', S> {
+    return chain(this, 'sqrt');
+  }
+
+  /** The number of code points. */
+  charLength<S extends Text>(this: OfKind<S>): Giving<'int32', S> {
+    return chain(this, 'charLength');
+  }
+
+  upper<S extends Text>(this: OfKind<S>): Expression<S> {
+    return chain(this, 'upper');
+  }
+
+  lower<S extends Text>(this: OfKind<S>): Expression<S> {
+    return chain(this, 'lower');
+  }
+
+  /** Without any of `characters` at either end. */
+  trim<S extends Text>(this: OfKind<S>, characters = ' '): Expression<S> {
+    return chain(this, 'trim', characters);
+  }
+
+  concat<S extends Text, O extends TextOperand[]>(
+    this: OfKind<S>,
+    ...others: O
+  ): Giving<'string', S, O[number]> {
+    return chain(this, 'concat', ...others);
+  }
+
+  /** As in SQL: the first character is number 1, the last is -1, and a negative length gives null. */
+  substring<S extends Text, F extends Count, L extends Count = number>(
+    this: OfKind<S>,
+    from: F,
+    length?: L,
+  ): Giving<'string' | (L extends number ? never : null), S, F> {
+    return chain(this, 'substring', from, ...(length === undefined ? [] : [length]));
+  }
+
+  replaceAll<S extends Text, O extends TextOperand, R extends TextOperand>(
+    this: OfKind<S>,
+    search: O,
+    replacement: R,
+  ): Giving<'string', S, O | R> {
+    return chain(this, 'replace', search, replacement);
+  }
+
+  split<S extends Text>(this: OfKind<S>, separator: string): Giving<ArrayShape<'string'>, S> {
+    return chain(this, 'split', separator);
+  }
+
+  startsWith<S extends Text, O extends TextOperand>(this: OfKind<S>, prefix: O): Giving<'boolean', S, O> {
+    return chain(this, 'startsWith', prefix);
+  }
+
+  endsWith<S extends Text, O extends TextOperand>(this: OfKind<S>, suffix: O): Giving<'boolean', S, O> {
+    return chain(this, 'endsWith', suffix);
+  }
+
+  /** `%` stands for any characters, and `_` for one. */
+  like<S extends Text>(this: OfKind<S>, pattern: string, escape?: string): Giving<'boolean', S> {
+    return chain(this, 'like', pattern, ...(escape === undefined ? [] : [escape]));
+  }
+
+  /** Whether a regular expression, in Java's syntax, matches anywhere. Runs on the host. */
+  regexp<S extends Text>(this: OfKind<S>, pattern: string): Giving<'boolean', S> {
+    return chain(this, 'regexp', pattern);
+  }
+
+  /** A group of the first match, or null. Runs on the host. */
+  regexpExtract(this: OfKind<Text>, pattern: string, group = 0): Expression<Text> {
+    return chain(this, 'regexpExtract', pattern, group);
+  }
+
+  /** The scalar at a path such as `$.items[0].name`, or null. Runs on the host. */
+  jsonValue(this: OfKind<Text>, path: string): Expression<Text> {
+    return chain(this, 'jsonValue', path);
+  }
+
+  /** HMAC-SHA-256 in hexadecimal, under the key in a variable. Equal values stay equal, and are not sensitive. */
+  pseudonymize<S extends Text | IntegerKind | 'bytes'>(
+    this: OfKind<S>,
+    keyVariable: string,
+  ): Giving<'string', S> {
+    return chain(this, 'pseudonymize', keyVariable);
+  }
+
+  /** Four stars, then up to four of the value's last characters. The result is not sensitive. */
+  mask<S extends Text | IntegerKind>(this: OfKind<S>, shown: 0 | 1 | 2 | 3 | 4 = 0): Giving<'string', S> {
+    return chain(this, 'mask', shown);
+  }
+
+  /** A field of the timestamp, in UTC. */
+  extract<S extends Time>(this: OfKind<S>, field: (typeof CALENDAR_FIELDS)[number]): Giving<'int64', S> {
+    return chain(this, field);
+  }
+
+  /** The start of its year, day, hour and so on, in UTC. Weeks start on Sunday. */
+  startOf<S extends Time>(this: OfKind<S>, unit: TimeUnit): Expression<S> {
+    return chain(this, 'floorTime', unit);
+  }
+
+  /** A day that the month lacks becomes its last. */
+  plusMonths<S extends Time, O extends Count>(this: OfKind<S>, months: O): Giving<'timestamp', S, O> {
+    return chain(this, 'addMonths', months);
+  }
+
+  /** What a clock in the zone shows, as if that were UTC: for `extract`, `startOf` and `format`. */
+  toLocalTime<S extends Time>(this: OfKind<S>, timeZone: string): Expression<S> {
+    return chain(this, 'toLocalTime', timeZone);
+  }
+
+  /** By a pattern of Java's, such as `yyyy-MM-dd HH:mm`. */
+  format<S extends Time>(this: OfKind<S>, pattern: string): Giving<'string', S> {
+    return chain(this, 'dateFormat', pattern);
+  }
+
+  /** An element of an array or a value of a map, or one field of that if it is a row. Null if there is none. */
+  at<E extends Kind>(this: OfKind<ArrayShape<E> | null>, index: Count): Expression<E | null>;
+  at<E extends Kind>(this: OfKind<MapShape<E> | null>, key: TextOperand): Expression<E | null>;
+  at<E extends RowShape, F extends keyof E>(
+    this: OfKind<Collection<E | null>>,
+    where: Count | TextOperand,
+    field: F,
+  ): Giving<E[F], null>;
+  at(...path: unknown[]): unknown {
+    return chain(this, 'element', ...path);
+  }
+
+  size<S extends Collection<unknown>>(this: OfKind<S>): Giving<'int32', S> {
+    return chain(this, 'cardinality');
+  }
+
+  includes<S extends ArrayShape<unknown> | null>(
+    this: OfKind<S>,
+    value: Operand<ElementOf<S>>,
+  ): Giving<'boolean', S> {
+    return chain(this, 'arrayContains', value);
+  }
+
+  keys<S extends MapShape<unknown> | null>(this: OfKind<S>): Giving<ArrayShape<'string'>, S> {
+    return chain(this, 'mapKeys');
+  }
+
+  values<S extends MapShape<unknown> | null>(this: OfKind<S>): Giving<ArrayShape<ElementOf<S>>, S> {
+    return chain(this, 'mapValues');
+  }
+
+  /** Nulls are left out, unless `nullText` stands for them. */
+  join<S extends ArrayShape<Text> | null>(
+    this: OfKind<S>,
+    separator: string,
+    nullText?: string,
+  ): Giving<'string', S> {
+    return chain(this, 'arrayJoin', separator, ...(nullText === undefined ? [] : [nullText]));
   }
 
   /** @internal */
@@ -194,6 +365,18 @@ function apply<T extends Kind>(name: string, ...operands: unknown[]): Expression
     );
   }
   return new Expression(call(name, ...toExprs(operands)));
+}
+
+/** Unlike `apply`, it does not give JS values the type of the expression that the method was called on. */
+function chain<R>(first: unknown, name: string, ...operands: unknown[]): R {
+  const { expr } = first as Expression<Kind>;
+  const { type } = expr;
+  const beside =
+    name === 'arrayContains' && isCollection(type) && type.element.kind !== 'row' ? type.element : undefined;
+  const rest = operands.map((operand) =>
+    operand instanceof Expression ? operand.expr : literalBeside(operand, beside),
+  );
+  return new Expression(call(name, expr, ...rest)) as R;
 }
 
 /** A balanced tree, so that a long list does not make a deep one. */
@@ -219,7 +402,7 @@ function moved<T extends Kind>(method: 'plus' | 'minus', time: unknown, duration
 }
 
 /** Expressions as they are, and JS values as literals that suit them. */
-function toExprs(operands: readonly unknown[]): Expr[] {
+export function toExprs(operands: readonly unknown[]): Expr[] {
   const types = operands.flatMap((operand) => (operand instanceof Expression ? [operand.expr.type] : []));
   const beside = types.reduce<ColumnType | undefined>((a, b) => (a && commonType(a, b)) ?? b, undefined);
   const exprs = operands.map((operand) => {
@@ -229,80 +412,10 @@ function toExprs(operands: readonly unknown[]): Expr[] {
   return exprs.map((expr) => expr ?? literalBeside(null, exprs.find((other) => other !== undefined)?.type));
 }
 
-function scalarTypeOf(type: unknown, method: string): LeafType {
+export function scalarTypeOf(type: unknown, method: string): LeafType {
   if (type instanceof Type && type.definition.kind !== 'row') return type.definition;
   throw new GStreamError(
     'INVALID_JOB',
     `${method} takes a type from t, such as t.int64 or t.decimal(12, 2), and not a row.`,
   );
-}
-
-/** A constant. Without a type, a whole number is an int32, a bigint an int64 and a fraction a decimal. */
-export function lit<const V extends JsValue>(value: V): Expression<LiteralKind<V>>;
-export function lit<K extends Kind>(value: null, type: Type<K>): Expression<K | null>;
-export function lit<K extends Kind>(
-  value: JsValueOf<K> | (K extends 'decimal' ? string : never),
-  type: Type<K>,
-): Expression<Exclude<K, null>>;
-export function lit(value: unknown, type?: unknown): unknown {
-  return new Expression(
-    type === undefined ? literalBeside(value) : literalOf(value, scalarTypeOf(type, 'lit')),
-  );
-}
-
-/** Any result of `when`. */
-type Result = OfKind<Kind> | JsValue | null;
-
-/** The kinds of the expressions among `R`; JS values take theirs from these. */
-type Anchor<R> = [Extract<R, OfKind<Kind>>] extends [never]
-  ? 'int32'
-  : Widest<Extract<R, OfKind<Kind>>['kind']>;
-type Widest<K, N = Exclude<K, null>> = 'float64' extends N
-  ? 'float64'
-  : 'float32' extends N
-    ? 'decimal' extends N
-      ? 'float64'
-      : 'float32'
-    : 'decimal' extends N
-      ? 'decimal'
-      : 'int64' extends N
-        ? 'int64'
-        : N;
-type Merged<R, K = KindOf<R, Anchor<R>>> = Extract<Widest<K> | NullOf<K>, Kind>;
-type NextResult<R> = [R] extends [null] ? Result : Operand<Merged<R>> | null;
-
-export function arrayOf<const R extends Result[]>(...elements: R): Expression<ArrayShape<Merged<R[number]>>> {
-  return new Expression(call('arrayOf', ...toExprs(elements)));
-}
-
-export function mapOf<const R extends Record<string, Result>>(
-  entries: R,
-): Expression<MapShape<Merged<R[keyof R]>>> {
-  const values = toExprs(Object.values(entries));
-  return new Expression(
-    call('mapOf', ...Object.keys(entries).flatMap((key, index) => [literalBeside(key), values[index]])),
-  );
-}
-
-/** The branches of a `when` so far. It becomes an expression with `otherwise`. */
-export interface Branches<R> {
-  when<const N extends NextResult<R>>(condition: Condition, result: N): Branches<R | N>;
-  otherwise<const N extends NextResult<R>>(result: N): Expression<Merged<R | N>>;
-}
-
-/** The result of the first branch whose condition is true. No other result is evaluated. */
-export function when<const R extends Result>(condition: Condition, result: R): Branches<R> {
-  return branches([condition], [result]);
-}
-
-function branches<R>(conditions: readonly unknown[], results: readonly unknown[]): Branches<R> {
-  return {
-    when: (condition, result) => branches([...conditions, condition], [...results, result]),
-    otherwise: (result) => {
-      const exprs = toExprs([...results, result]);
-      return new Expression(
-        exprs.reduceRight((rest, then, index) => call('if', ...toExprs([conditions[index]]), then, rest)),
-      );
-    },
-  };
 }

@@ -1,5 +1,6 @@
 import { withNullable, type ColumnType } from '../data/types.js';
-import { strictSignature, type Definition, type Implementation } from './definition.js';
+import { strictSignature, type Definition } from './definition.js';
+import type { Implementation } from './implementation.js';
 import type { CallExpr, Expr } from './tree.js';
 import { isInteger, isNumeric } from './type-rules.js';
 

@@ -1,5 +1,5 @@
 import type { ColumnType, Value } from '../data/types.js';
-import type { Implementation } from './definition.js';
+import type { Implementation } from './implementation.js';
 
 /** `name` is only for messages and `explain`. */
 export interface ColumnExpr {

@@ -1,7 +1,7 @@
 import { Fault } from '../scalars/faults.js';
 import { ByteWriter } from '../scalars/text/byte-writer.js';
 import type { View } from '../scalars/view.js';
-import type { Getter, Implementation, Operand, Scalar, Share, WgslResult } from './definition.js';
+import type { Getter, Implementation, Operand, Scalar, Share, WgslResult } from './implementation.js';
 import { allOf } from './wgsl/syntax.js';
 
 /* Functions of any number of values. They evaluate every argument, and give null if any is null. */

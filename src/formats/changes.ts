@@ -1,9 +1,6 @@
-import type { Backend } from '../compute/backend.js';
 import type { PackedValues } from '../data/records.js';
-import { plain, type LeafType, type RowType, type Value } from '../data/types.js';
-import type { Expr } from '../expressions/tree.js';
-import type { Registries } from '../ports/schema-registry.js';
-import type { Codec, Decoded, Decoder, Rejection } from './format.js';
+import { plain, type RowType } from '../data/types.js';
+import type { Decoded, Decoder, Rejection } from './decoder.js';
 
 /** What a change says of itself. A tombstone says none of it. */
 export const CHANGE_METADATA_TYPES = {
@@ -63,28 +60,4 @@ export interface DecodedChanges extends Decoded {
 
 export interface ChangeDecoder extends Decoder {
   decode(chunks: readonly PackedValues[]): Promise<DecodedChanges>;
-}
-
-/** What a format declares if its records are changes to a table's rows. */
-export interface ChangeFormat {
-  /** For the keys of its records. */
-  readonly keyCodec: Codec;
-  /** False if the job has asked to pass over them. */
-  readonly hasTruncates: boolean;
-  /** The values of a type that stand for one which the database has left out. */
-  readonly placeholdersOf: (type: LeafType) => readonly Value[];
-  /** The same changes as JSON. */
-  asJson(): Codec;
-  decoder(backend: Backend, request: ChangeRequest, registries?: Registries): ChangeDecoder;
-  /** Reads and writes whole records, as rows of `recordTypeOf`. */
-  readonly recordCodec: Codec;
-  /** The type of the records that its codec writes for a table's rows. */
-  recordTypeOf(rowType: RowType): RowType;
-  /** The columns of the record that inserts, or else deletes, the row with these columns. */
-  recordOf(rowType: RowType, columns: readonly Expr[], isInsert: Expr): Expr[];
-}
-
-/** What reads and writes keys in a format. */
-export function keyCodecOf(codec: Codec): Codec {
-  return codec.changes?.keyCodec ?? codec;
 }

@@ -1,7 +1,8 @@
 import type { Backend } from '../compute/backend.js';
 import type { RowType } from '../data/types.js';
 import { GpuBackend } from '../gpu/backend.js';
-import type { Codec, Decoder } from './format.js';
+import type { Decoder } from './decoder.js';
+import type { Codec } from './format.js';
 import { GpuDecoder } from './gpu-decoder.js';
 import type { GpuProgram } from './gpu-program.js';
 import { decodeOnHost, type RecordReader } from './host-decoder.js';

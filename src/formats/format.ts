@@ -1,38 +1,14 @@
-import type { Backend, Batch } from '../compute/backend.js';
+import type { Backend } from '../compute/backend.js';
 import type { PackedValues } from '../data/records.js';
 import type { RowShape } from '../data/schema.js';
 import type { Table } from '../data/table.js';
-import type { RowType } from '../data/types.js';
+import type { RowType, LeafType, Value } from '../data/types.js';
+import type { Expr } from '../expressions/tree.js';
 import type { Registries } from '../ports/schema-registry.js';
-import type { ChangeFormat } from './changes.js';
+import type { ChangeDecoder, ChangeRequest } from './changes.js';
+import type { Decoder } from './decoder.js';
 import type { GpuEncoder } from './gpu-encoder.js';
 import type { ReadContext, ReadSettings } from './read-rules.js';
-
-export interface Rejection {
-  /** The record's number, counted through all the chunks from 0. */
-  readonly record: number;
-  /** Why it cannot be decoded; undefined for a tombstone. */
-  readonly reason: string | undefined;
-}
-
-export interface Decoded {
-  /** The good records in order: the wanted columns, then a non-null `int32` with the record's number. */
-  readonly batch: Batch;
-  /** Every other record, in order. */
-  readonly rejections: readonly Rejection[];
-  /** How many records the GPU handed to the host decoder, bad ones included. */
-  readonly hostDecoded: number;
-}
-
-export interface Decoder {
-  /**
-   * Fetches what `decode` will need for these values, and must come before it. It has no other effect, so it can
-   * be tried again. Values are decoded before the next `prepare` that follows a `decode`.
-   */
-  prepare?(values: PackedValues): Promise<void>;
-  /** The chunks are borrowed until this resolves. Together they span at most `maxBufferBytes / 4`. */
-  decode(chunks: readonly PackedValues[]): Promise<Decoded>;
-}
 
 export interface Encoded {
   /** The rows that could be encoded, in order. */
@@ -80,6 +56,30 @@ export interface Codec {
   schemaText?(rowType: RowType): string;
   /** If given, it serves a topic in place of `encoder`. `subject` is `TOPIC-key` or `TOPIC-value`. */
   register?(rowType: RowType, subject: string, registries: Registries): Promise<Encoder>;
+}
+
+/** What a format declares if its records are changes to a table's rows. */
+export interface ChangeFormat {
+  /** For the keys of its records. */
+  readonly keyCodec: Codec;
+  /** False if the job has asked to pass over them. */
+  readonly hasTruncates: boolean;
+  /** The values of a type that stand for one which the database has left out. */
+  readonly placeholdersOf: (type: LeafType) => readonly Value[];
+  /** The same changes as JSON. */
+  asJson(): Codec;
+  decoder(backend: Backend, request: ChangeRequest, registries?: Registries): ChangeDecoder;
+  /** Reads and writes whole records, as rows of `recordTypeOf`. */
+  readonly recordCodec: Codec;
+  /** The type of the records that its codec writes for a table's rows. */
+  recordTypeOf(rowType: RowType): RowType;
+  /** The columns of the record that inserts, or else deletes, the row with these columns. */
+  recordOf(rowType: RowType, columns: readonly Expr[], isInsert: Expr): Expr[];
+}
+
+/** What reads and writes keys in a format. */
+export function keyCodecOf(codec: Codec): Codec {
+  return codec.changes?.keyCodec ?? codec;
 }
 
 /** What `json()` and `avro()` return: a codec, with the row's shape unless a sink is to supply that. */

@@ -8,7 +8,7 @@ import type { DeviceBuffer } from '../gpu/buffer-pool.js';
 import type { Kernel } from '../gpu/kernel.js';
 import { compact } from '../gpu/primitives/move-rows.js';
 import { loadInput } from './decoder-input.js';
-import type { Decoded, Decoder } from './format.js';
+import type { Decoded, Decoder } from './decoder.js';
 import type { GpuProgram } from './gpu-program.js';
 import { countRecords, decodeOnHost, type RecordReader } from './host-decoder.js';
 import type { Projection } from './projection.js';

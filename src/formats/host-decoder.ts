@@ -1,7 +1,7 @@
 import { describeBytes, MAX_RECORD_BYTES } from '../data/limits.js';
 import { isOnDevice, TOMBSTONE, type PackedValues } from '../data/records.js';
 import type { Table } from '../data/table.js';
-import type { Rejection } from './format.js';
+import type { Rejection } from './decoder.js';
 import type { Projection } from './projection.js';
 import { reasonOf, refuse } from './refusal.js';
 import { RowWriter } from './row-writer.js';

@@ -2,7 +2,6 @@ import { allOrFirstFault } from '../data/attempts.js';
 import { GStreamError } from '../data/errors.js';
 import { IdleList } from '../data/idle-list.js';
 import { sizeClass, type DeviceBuffer } from './buffer-pool.js';
-import type { GpuContext } from './context.js';
 import type { DeviceWatch } from './device-watch.js';
 import { MapMode } from './flags.js';
 import type { Recorder } from './recorder.js';
@@ -28,6 +27,11 @@ export interface Loan {
   release(): void;
 }
 
+interface Allocator {
+  readonly maxBufferBytes: number;
+  allocate(bytes: number): DeviceBuffer;
+}
+
 interface Slot {
   readonly buffer: GPUBuffer;
   readonly size: number;
@@ -48,7 +52,7 @@ export class MappedLoans {
   });
 
   constructor(
-    private readonly context: GpuContext,
+    private readonly allocator: Allocator,
     private readonly recorder: Recorder,
     private readonly watch: DeviceWatch,
   ) {}
@@ -58,7 +62,7 @@ export class MappedLoans {
    * stop all writing to it at once.
    */
   lend(size: number, onRevoked: () => void): Loan | undefined {
-    if (!this.isLending || size < MIN_BYTES || size > this.context.maxBufferBytes) return undefined;
+    if (!this.isLending || size < MIN_BYTES || size > this.allocator.maxBufferBytes) return undefined;
     const buffer = this.take(sizeClass(size));
     const slot = buffer && { buffer, size: 4 * Math.ceil(size / 4) };
     if (!slot || !this.rangeOf(slot)) return undefined;
@@ -109,9 +113,9 @@ export class MappedLoans {
   }
 
   private async send<T>(slot: Slot, use: (bytes: DeviceBuffer) => Promise<T>): Promise<T> {
-    const { context, recorder, watch } = this;
+    const { allocator, recorder, watch } = this;
     watch.throwIfFailed();
-    const copy = context.allocate(slot.size);
+    const copy = allocator.allocate(slot.size);
     slot.buffer.unmap();
     slot.memory = undefined;
     recorder.commands().copyBufferToBuffer(slot.buffer, 0, recorder.use(copy), 0, slot.size);

@@ -5,7 +5,8 @@ import { KeyedOperator, type OperatorStart, type Progress } from '../operators/c
 import type { FetchedRecords } from '../ports/log.js';
 import { ALL_HASHES } from '../state/hash-range.js';
 import { sendersOf, type KeyedStage, type SourceStage, type Stage } from '../topology/plan.js';
-import { Dataflow, type Engine, type ShuffleTransport } from './dataflow/dataflow.js';
+import { Dataflow, type ShuffleTransport } from './dataflow/dataflow.js';
+import type { Engine } from './dataflow/engine.js';
 import { Ingest } from './dataflow/source/ingest.js';
 import type { LateServices } from './dataflow/late-rows.js';
 import type { SourceChunk } from './dataflow/origins.js';

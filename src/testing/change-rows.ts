@@ -1,5 +1,5 @@
 import type { RowType } from '../data/types.js';
-import { keyCodecOf } from '../formats/changes.js';
+import { keyCodecOf } from '../formats/format.js';
 import { json } from '../formats/json/json.js';
 import type { SourceSpec } from '../topology/endpoint-specs.js';
 import type { SourceStage } from '../topology/plan.js';

@@ -9,7 +9,7 @@ import type { Plain, PlainInput } from '../operators/host/plain-types.js';
 import type { Message } from '../ports/log.js';
 import type { Counter } from '../ports/metrics.js';
 import { BoundedRun } from '../runtime/bounded-run.js';
-import type { Engine } from '../runtime/dataflow/dataflow.js';
+import type { Engine } from '../runtime/dataflow/engine.js';
 import type { SourceChunk } from '../runtime/dataflow/origins.js';
 import type { Output } from '../runtime/dataflow/outbox.js';
 import { sizesFor } from '../runtime/dataflow/sizes.js';

@@ -1,5 +1,5 @@
 import { postgresAddress } from '../connectors/postgres/address.js';
-import { redisAddress, VALUE_TYPES } from '../connectors/redis/connector.js';
+import { redisAddress, VALUE_TYPES } from '../connectors/redis/table-address.js';
 import { Secret } from '../connectors/secret.js';
 import { parseDuration, type Duration } from '../data/duration.js';
 import { checkOptionNames } from '../data/option-names.js';

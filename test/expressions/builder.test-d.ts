@@ -1,6 +1,7 @@
 import { expectTypeOf } from 'vitest';
 import { t } from '../../src/data/schema.js';
-import { lit, mapOf, when, type Expression } from '../../src/expressions/expression.js';
+import { lit, mapOf, when } from '../../src/expressions/constructors.js';
+import type { Expression } from '../../src/expressions/expression.js';
 
 declare const price: Expression<'int64'>;
 declare const size: Expression<'int32' | null>;

@@ -7,7 +7,8 @@ import type { RowShape, Type } from '../../src/data/schema.js';
 import { tableFromRows } from '../../src/data/table-builder.js';
 import { sliceTable, tableToRows } from '../../src/data/table.js';
 import { isCollection, type DataType, type RowType, type Value } from '../../src/data/types.js';
-import type { Codec, Rejection } from '../../src/formats/format.js';
+import type { Rejection } from '../../src/formats/decoder.js';
+import type { Codec } from '../../src/formats/format.js';
 import { anyRow, flattenRow, type NestedRow } from '../support/arbitraries.js';
 import type { TestBackends } from '../support/backends.js';
 

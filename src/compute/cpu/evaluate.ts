@@ -1,5 +1,5 @@
 import type { Table } from '../../data/table.js';
-import type { Getter, Scalar } from '../../expressions/definition.js';
+import type { Getter, Scalar } from '../../expressions/implementation.js';
 import { cellGetter, cellSetter } from '../../expressions/js/cells.js';
 import { getterOf, RowFailure, type Bindings } from '../../expressions/js/getter.js';
 import { OutputHeap } from '../../expressions/js/output-heap.js';

@@ -1,10 +1,10 @@
 import { GStreamError, messageOf } from '../../data/errors.js';
 import type { DatabaseAccess } from '../connector.js';
 import { tlsOptions, tlsProblem } from '../tls.js';
-import type { RedisAddress } from './connector.js';
 import { RedisConnection } from './redis-connection.js';
 import { storeError } from './redis-errors.js';
 import { targetName, type RedisTarget } from './redis-url.js';
+import type { RedisAddress } from './table-address.js';
 
 /** How many rows one script writes, or one round of commands reads. Redis serves nobody else during a script. */
 export const ROWS_PER_CALL = 1000;

@@ -3,8 +3,8 @@ import { messageOf } from '../../data/errors.js';
 import type { Field } from '../../data/types.js';
 import type { DatabaseReader, Found, TableShape } from '../../ports/database.js';
 import type { DatabaseAccess } from '../connector.js';
-import type { RedisAddress } from './connector.js';
 import type { RedisClient } from './redis-client.js';
+import type { RedisAddress } from './table-address.js';
 import { connectToTable, ROWS_PER_CALL } from './table-connection.js';
 import { keyNamesOf } from './table-rows.js';
 

@@ -10,8 +10,8 @@ import type {
 } from '../../ports/database.js';
 import type { DatabaseAccess } from '../connector.js';
 import { lastOfEachKey } from '../last-of-each-key.js';
-import type { RedisAddress } from './connector.js';
 import type { RedisConnection } from './redis-connection.js';
+import type { RedisAddress } from './table-address.js';
 import { connectToTable, ROWS_PER_CALL } from './table-connection.js';
 import { keyNamesOf, textsOf } from './table-rows.js';
 

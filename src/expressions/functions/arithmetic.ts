@@ -3,7 +3,8 @@ import { roundedQuotient, shift } from '../../scalars/decimal.js';
 import * as exact from '../../scalars/exact.js';
 import type { Exact } from '../../scalars/exact.js';
 import { DECIMAL_OVERFLOW, DIVISION_BY_ZERO, INTEGER_OVERFLOW, OUT_OF_RANGE } from '../../scalars/faults.js';
-import { strict, strictSignature, type Definition, type Implementation } from '../definition.js';
+import { strictSignature, type Definition } from '../definition.js';
+import { strict, type Implementation } from '../implementation.js';
 import type { CallExpr, Expr } from '../tree.js';
 import {
   adjustedDecimal,

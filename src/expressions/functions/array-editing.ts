@@ -1,7 +1,8 @@
 import { eitherOf, haveSameShape, type CollectionType } from '../../data/types.js';
 import type { Exact } from '../../scalars/exact.js';
 import type { View } from '../../scalars/view.js';
-import { strictSignature, type Definition, type Implementation } from '../definition.js';
+import { strictSignature, type Definition } from '../definition.js';
+import type { Implementation } from '../implementation.js';
 import { typedLike } from '../signatures.js';
 import type { CallExpr } from '../tree.js';
 import { built } from '../variadic.js';

@@ -3,7 +3,7 @@ import { decimalToFloat, floatToDecimal, shift, truncate } from '../../scalars/d
 import { exact, rangeCheck, rangeOf, type Exact } from '../../scalars/exact.js';
 import { OUT_OF_RANGE } from '../../scalars/faults.js';
 import { integerToFloat32 } from '../../scalars/float.js';
-import { IDENTITY, strict, type Implementation } from '../definition.js';
+import { IDENTITY, strict, type Implementation } from '../implementation.js';
 import { literal, type Expr } from '../tree.js';
 import {
   asDecimal,

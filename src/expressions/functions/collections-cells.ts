@@ -11,7 +11,7 @@ import type { Table } from '../../data/table.js';
 import type { CollectionType, ColumnType } from '../../data/types.js';
 import { ByteWriter } from '../../scalars/text/byte-writer.js';
 import type { View } from '../../scalars/view.js';
-import type { Scalar } from '../definition.js';
+import type { Scalar } from '../implementation.js';
 import { cellGetter, cellSetter } from '../js/cells.js';
 import type { Expr } from '../tree.js';
 

@@ -11,13 +11,8 @@ import {
 import { MAX_BUILT_BYTES, TOO_LONG } from '../../scalars/faults.js';
 import { find, NOT_FOUND } from '../../scalars/strings.js';
 import type { View } from '../../scalars/view.js';
-import {
-  strictSignature,
-  type Definition,
-  type Implementation,
-  type Operand,
-  type Share,
-} from '../definition.js';
+import { strictSignature, type Definition } from '../definition.js';
+import type { Implementation, Operand, Share } from '../implementation.js';
 import { typed } from '../signatures.js';
 import type { CallExpr, Expr } from '../tree.js';
 import { built, viewOfWritten } from '../variadic.js';

@@ -1,7 +1,8 @@
 import { plain, type ColumnType } from '../../data/types.js';
 import { exact, multiply, type Exact } from '../../scalars/exact.js';
 import { highWordOfFloat, lowWordOfFloat } from '../../scalars/float.js';
-import { strict, strictSignature, type Definition } from '../definition.js';
+import { strictSignature, type Definition } from '../definition.js';
+import { strict } from '../implementation.js';
 
 /*
  * Sums from which a value can be taken out again, with no trace left. Integers and decimals add up exactly as they

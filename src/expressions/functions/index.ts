@@ -1,4 +1,5 @@
-import type { Definition, Implementation } from '../definition.js';
+import type { Definition } from '../definition.js';
+import type { Implementation } from '../implementation.js';
 import type { CallExpr } from '../tree.js';
 import { nullOnFault } from '../variadic.js';
 import { ARITHMETIC } from './arithmetic.js';

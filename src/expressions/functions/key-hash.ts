@@ -4,7 +4,8 @@ import type { Exact } from '../../scalars/exact.js';
 import { highWordOfFloat, lowWordOfFloat } from '../../scalars/float.js';
 import { finishHash, HASH_SEED, hashExact, hashView, hashWord, NULL_WORD } from '../../scalars/hash.js';
 import type { View } from '../../scalars/view.js';
-import { strict, strictSignature, type Definition, type Scalar } from '../definition.js';
+import { strictSignature, type Definition } from '../definition.js';
+import { strict, type Scalar } from '../implementation.js';
 import { isFloat } from '../type-rules.js';
 import { u32, wgslType } from '../wgsl/syntax.js';
 

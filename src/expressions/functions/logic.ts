@@ -1,6 +1,7 @@
 import { plain, withNullable } from '../../data/types.js';
 import { UNEXPECTED_NULL } from '../../scalars/faults.js';
-import { strict, strictSignature, type Definition, type Operand, type Signature } from '../definition.js';
+import { strictSignature, type Definition, type Signature } from '../definition.js';
+import { strict, type Operand } from '../implementation.js';
 import type { Expr } from '../tree.js';
 import { allOf, anyOf, choose, not } from '../wgsl/syntax.js';
 import { unify } from './casts.js';

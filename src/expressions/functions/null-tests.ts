@@ -1,5 +1,6 @@
 import { plain, withNullable } from '../../data/types.js';
-import type { Definition, DeviceImplementation, Scalar } from '../definition.js';
+import type { Definition } from '../definition.js';
+import type { DeviceImplementation, Scalar } from '../implementation.js';
 import { applied, taking } from '../signatures.js';
 import { allOf, anyOf, not } from '../wgsl/syntax.js';
 import { COMPARISON } from './comparison.js';

@@ -2,7 +2,8 @@ import { MAX_DECIMAL_PRECISION, type ColumnType, type DecimalType } from '../../
 import { decimalToFloat, floatToDecimal, shift, truncate } from '../../scalars/decimal.js';
 import { exact, floorQuotient, negate, rangeCheck, type Exact } from '../../scalars/exact.js';
 import { DECIMAL_OVERFLOW, INTEGER_OVERFLOW } from '../../scalars/faults.js';
-import { IDENTITY, strict, strictSignature, type Definition, type Implementation } from '../definition.js';
+import { strictSignature, type Definition } from '../definition.js';
+import { IDENTITY, strict, type Implementation } from '../implementation.js';
 import { constantInteger, taking } from '../signatures.js';
 import { decimalType, isFloat, scaleOf, wholeDigits } from '../type-rules.js';
 import { computed } from '../variadic.js';

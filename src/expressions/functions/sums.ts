@@ -2,14 +2,8 @@ import { MAX_DECIMAL_PRECISION, plain, type ColumnType } from '../../data/types.
 import { roundedQuotient, shift } from '../../scalars/decimal.js';
 import { add, quotient, rangeCheck, type Exact } from '../../scalars/exact.js';
 import { DECIMAL_OVERFLOW, DIVISION_BY_ZERO, INTEGER_OVERFLOW, type Fault } from '../../scalars/faults.js';
-import {
-  IDENTITY,
-  strict,
-  strictSignature,
-  type Definition,
-  type DeviceImplementation,
-  type Implementation,
-} from '../definition.js';
+import { strictSignature, type Definition } from '../definition.js';
+import { IDENTITY, strict, type DeviceImplementation, type Implementation } from '../implementation.js';
 import type { CallExpr } from '../tree.js';
 import { decimalType, isFloat, isInteger, MIN_ADJUSTED_SCALE, scaleOf } from '../type-rules.js';
 import { bigFrom, bigShift, bigTo } from '../wgsl/syntax.js';

@@ -5,7 +5,7 @@ import * as numerals from '../../scalars/numerals.js';
 import { textOf } from '../../scalars/strings.js';
 import { parseSqlTime } from '../../scalars/time-parsing.js';
 import type { View } from '../../scalars/view.js';
-import type { Implementation, Scalar } from '../definition.js';
+import type { Implementation, Scalar } from '../implementation.js';
 import { isFloat, isInteger, scaleOf } from '../type-rules.js';
 import { built, computed } from '../variadic.js';
 import { bigTo, putConstant } from '../wgsl/syntax.js';

@@ -13,7 +13,8 @@ import {
 import { DEFAULT_PATTERN, isOffset, printedParts } from '../../scalars/time-pattern.js';
 import { timeZone } from '../../scalars/time-zone.js';
 import type { View } from '../../scalars/view.js';
-import type { Definition, Implementation } from '../definition.js';
+import type { Definition } from '../definition.js';
+import type { Implementation } from '../implementation.js';
 import { compiled } from '../js/compiled.js';
 import { applied, constantInteger, constantText, taking, typed } from '../signatures.js';
 import { literal, type Expr } from '../tree.js';

@@ -11,7 +11,7 @@ import {
   type PatternOffset,
   type PatternPart,
 } from '../../scalars/time-pattern.js';
-import type { Implementation } from '../definition.js';
+import type { Implementation } from '../implementation.js';
 import { built } from '../variadic.js';
 import { putConstant } from '../wgsl/syntax.js';
 import { sharedCalendar } from './time.js';

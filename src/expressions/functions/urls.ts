@@ -8,7 +8,8 @@ import {
   urlDecoded,
 } from '../../scalars/url.js';
 import type { View } from '../../scalars/view.js';
-import type { Definition, Share } from '../definition.js';
+import type { Definition } from '../definition.js';
+import type { Share } from '../implementation.js';
 import { onValues } from '../js/on-values.js';
 import { constantText, typed } from '../signatures.js';
 import { built, narrowed } from '../variadic.js';

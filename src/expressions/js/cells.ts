@@ -5,7 +5,7 @@ import type { Exact } from '../../scalars/exact.js';
 import { floatFromWords, highWordOfFloat, lowWordOfFloat } from '../../scalars/float.js';
 import type { View } from '../../scalars/view.js';
 import { exactFromWords, wordOfExact } from '../../scalars/words.js';
-import type { Getter, Scalar } from '../definition.js';
+import type { Getter, Scalar } from '../implementation.js';
 import type { OutputHeap } from './output-heap.js';
 
 const CANONICAL_NAN_32 = 0x7fc00000;

@@ -1,8 +1,8 @@
 import { exact } from '../../scalars/exact.js';
 import { Fault } from '../../scalars/faults.js';
-import type { Getter, Scalar } from '../definition.js';
 import { describeFault } from '../describe.js';
 import { implementationOf } from '../functions/index.js';
+import type { Getter, Scalar } from '../implementation.js';
 import type { LiteralPool } from '../program-facts.js';
 import type { CallExpr, Expr, LiteralExpr } from '../tree.js';
 

@@ -6,7 +6,7 @@ import { exact, type Exact } from '../../scalars/exact.js';
 import { Fault } from '../../scalars/faults.js';
 import { textOf, viewOf } from '../../scalars/strings.js';
 import type { View } from '../../scalars/view.js';
-import type { Implementation, Scalar } from '../definition.js';
+import type { Implementation, Scalar } from '../implementation.js';
 import type { CallExpr } from '../tree.js';
 
 export interface ValueFunction<A> {

@@ -1,10 +1,10 @@
 import { layoutOf, valueWords } from '../../data/layout.js';
 import type { ColumnType } from '../../data/types.js';
 import { FAULTS } from '../../scalars/faults.js';
-import type { Implementation, Operand, WgslResult } from '../definition.js';
 import { describeExpr, describeFault } from '../describe.js';
 import { implementationOf } from '../functions/index.js';
 import { is } from '../functions/logic.js';
+import type { Implementation, Operand, WgslResult } from '../implementation.js';
 import { exprOfStep, factsOf } from '../program-facts.js';
 import type { Program, Step } from '../program.js';
 import type { CallExpr, ColumnExpr, Expr, LiteralExpr } from '../tree.js';

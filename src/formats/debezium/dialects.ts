@@ -4,7 +4,7 @@ import { flatten } from '../../data/flatten.js';
 import { TOMBSTONE, type PackedValues } from '../../data/records.js';
 import { columnReader } from '../../data/table.js';
 import type { RowType } from '../../data/types.js';
-import type { Decoded, Decoder, Rejection } from '../format.js';
+import type { Decoded, Decoder, Rejection } from '../decoder.js';
 import type { Encoding } from './encodings.js';
 import type { Reading } from './envelope.js';
 import { maskValues } from './mask-values.js';

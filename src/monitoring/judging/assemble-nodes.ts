@@ -2,13 +2,13 @@ import { END_OF_TIME } from '../../data/time.js';
 import { nameOf } from '../../runtime/cluster/topics.js';
 import { isFileTopic } from '../../topology/file-topics.js';
 import { nameOfStage } from '../../topology/plan.js';
-import type { Observations } from './assemble-status.js';
 import type { MapNode } from '../collecting/job-map.js';
 import type { PartitionLag } from '../collecting/partition-lags.js';
 import type { TaskSummary } from '../collecting/reports.js';
 import type { KnownPod } from '../collecting/roster.js';
 import type { JobNode, Lag, NodeTotals, PartitionStatus } from '../status.js';
 import { amountOf, sumOf, sumTallies, timesOf, totalOf, type Tally } from '../collecting/tally.js';
+import type { Observations } from './observations.js';
 
 /** Clocks differ a little. A watermark that is further ahead than this makes records of the present late. */
 const CLOCK_SKEW_MS = 10_000;

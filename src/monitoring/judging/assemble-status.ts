@@ -1,14 +1,13 @@
 import { withAdvice } from './advice.js';
-import { countsOf, type Archive } from '../collecting/archive.js';
+import { countsOf } from '../collecting/archive.js';
 import { measureNode, placePartitions } from './assemble-nodes.js';
 import { findBottleneck } from './bottleneck.js';
-import type { JobMap } from '../collecting/job-map.js';
-import type { PartitionLag } from '../collecting/partition-lags.js';
 import { describeMixedPlans } from './mixed-plans.js';
 import { isError, recentCommits, spilledIn, sumStateBytes, type LaneSummary } from '../collecting/reports.js';
 import type { KnownPod } from '../collecting/roster.js';
-import type { Failure, Flows, JobEvent, JobStatus, Lag, LaneStatus, PodStatus, Sample } from '../status.js';
+import type { Failure, Flows, JobEvent, JobStatus, Lag, LaneStatus, PodStatus } from '../status.js';
 import { amountOf, sumOf, sumTallies, timesOf, totalOf, type Tally } from '../collecting/tally.js';
+import type { Observations } from './observations.js';
 import { fatalFailureOf, verdictOf } from './verdict.js';
 import { findWatermarkHolder } from './watermark-holder.js';
 
@@ -18,20 +17,6 @@ const MAX_ERRORS = 30;
 const MAX_EVENTS = 50;
 /** A pod that has left stays in the list this long. Its events stay longer. */
 const LISTED_FOR_MS = { live: Infinity, unknown: Infinity, gone: 300_000, stopped: 60_000 };
-
-export interface Observations {
-  readonly job: string;
-  readonly nowMs: number;
-  readonly map: JobMap;
-  readonly pods: readonly KnownPod[];
-  /** It has what `pods` last reported. */
-  readonly archive: Archive;
-  readonly lags: readonly PartitionLag[] | undefined;
-  /** Why there are no `lags`, unless the job has yet to start. */
-  readonly lagFailure: string | null;
-  readonly history: readonly Sample[];
-  readonly warning: string | null;
-}
 
 export function assembleStatus(seen: Observations): JobStatus {
   const { job, nowMs, map, archive } = seen;

@@ -1,6 +1,6 @@
 import { countsOf } from '../collecting/archive.js';
-import type { Observations } from './assemble-status.js';
 import type { Failure, Flows, JobState, Lag, PartitionStatus, Sample, Verdict } from '../status.js';
+import type { Observations } from './observations.js';
 import { describeAhead, furthestAhead } from './watermark-holder.js';
 import { DEPENDENCY_NAMES, formatDuration, formatRate, formatShare, plural } from '../wording.js';
 

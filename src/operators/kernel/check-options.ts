@@ -3,7 +3,7 @@ import { checkOptionNames } from '../../data/option-names.js';
 import { Type, type RowShape } from '../../data/schema.js';
 import { describeType } from '../../data/types.js';
 import { isSupported } from './accessors.js';
-import type { KernelOptions, KernelPass, KernelThreads } from './kernel.js';
+import type { KernelOptions, KernelPass, KernelThreads } from './options.js';
 import { fileSource, inlineSource, pointAt, positionAt, withoutComments, type WgslSource } from './source.js';
 import {
   MAX_STATE_WORDS,

@@ -1,7 +1,8 @@
 import { t, type ArrayShape, type Type } from '../../data/schema.js';
 import { loadWgsl } from '../../gpu/kernel.js';
 import { procedure } from '../kernel/accessors.js';
-import { kernel, type Kernel, type KernelOptions } from '../kernel/kernel.js';
+import { kernel, type Kernel } from '../kernel/kernel.js';
+import type { KernelOptions } from '../kernel/options.js';
 import { checkNames, refuse } from './checks.js';
 
 const [LEAST_SIZE, GREATEST_SIZE] = [4, 2 ** 20];

@@ -1,5 +1,6 @@
 import { t } from '../../data/schema.js';
-import { kernel, type Kernel, type KernelOptions } from '../kernel/kernel.js';
+import { kernel, type Kernel } from '../kernel/kernel.js';
+import type { KernelOptions } from '../kernel/options.js';
 import { checkNames, refuse } from '../signal/checks.js';
 import { textWgsl, THREADS } from './kernels.js';
 import { buildTrie } from './trie.js';

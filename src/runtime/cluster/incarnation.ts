@@ -6,8 +6,12 @@ import type { Plan } from '../../topology/plan.js';
 import { evolve, movesState } from '../evolution/evolve.js';
 import type { FileProgress } from '../files/file-progress.js';
 import { gainedByChange, lostByChange, shapeOf, type JobShape } from './job-shape.js';
-import type { IdentifiedPartition } from './topic-ids.js';
 import { nameOf } from './topics.js';
+
+export interface IdentifiedPartition extends TopicPartition {
+  /** Undefined if the brokers gave none, or if a release that knew nothing of ids stored this. */
+  readonly topicId?: string;
+}
 
 export interface StartPosition extends Position, IdentifiedPartition {
   readonly watermarkMs: number;

@@ -2,14 +2,9 @@ import { GStreamError } from '../../data/errors.js';
 import type { JobLog } from '../../ports/job-log.js';
 import type { TopicPartition } from '../../ports/log.js';
 import { isFileTopic } from '../../topology/file-topics.js';
-import type { Incarnation } from './incarnation.js';
+import type { Incarnation, IdentifiedPartition } from './incarnation.js';
 
 // An offset means something only in the topic that it was read from, so it is stored with that topic's id.
-
-export interface IdentifiedPartition extends TopicPartition {
-  /** Undefined if the brokers gave none, or if a release that knew nothing of ids stored this. */
-  readonly topicId?: string;
-}
 
 /** The user's answers to a topic whose id has changed. With neither, the job stops. */
 export interface RemadeTopicPolicy {

@@ -8,7 +8,7 @@ import type { DatabaseWriter, Refusal, RowBatch, SinkRow, TableShape } from '../
 import { databaseAt, describeLocation, type Location } from '../../topology/locations.js';
 import { consumersOf, nameOfStage, stagesOf, type Plan, type Sink } from '../../topology/plan.js';
 import { BadRecords } from '../dataflow/bad-records.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import { Outbox, type Output } from '../dataflow/outbox.js';
 import { Reconnecting } from './reconnecting.js';
 

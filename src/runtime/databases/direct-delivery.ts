@@ -5,7 +5,7 @@ import type { Message } from '../../ports/log.js';
 import { toMessages } from '../../ports/records.js';
 import { databaseAt, describeLocation } from '../../topology/locations.js';
 import { persist, type Services } from '../cluster/services.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import type { Output } from '../dataflow/outbox.js';
 import { DatabaseSink, databaseSinksOf, type RowOrigins } from './database-sink.js';
 

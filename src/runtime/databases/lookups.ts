@@ -3,7 +3,7 @@ import type { DatabaseReader, FindRows } from '../../ports/database.js';
 import { databaseAt, type Location } from '../../topology/locations.js';
 import { lookupsOf, type TableLookup } from '../../topology/lookup-join.js';
 import { isPassing, persist, type Services } from '../cluster/services.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import { cached } from './lookup-cache.js';
 import { Reconnecting } from './reconnecting.js';
 

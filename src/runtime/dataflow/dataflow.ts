@@ -1,15 +1,11 @@
 import type { Backend, Batch, Evaluation } from '../../compute/backend.js';
 import { scoped } from '../../compute/scope.js';
-import type { DatabaseAccessOf } from '../../connectors/connector.js';
 import { columnReader, type Table } from '../../data/table.js';
 import { INT32 } from '../../operators/core/input-row.js';
 import type { KeyedOperator, Progress } from '../../operators/core/keyed-operator.js';
 import type { DeviceResult, HostResult, HostStep } from '../../operators/core/steps.js';
-import type { FindRows } from '../../ports/database.js';
-import type { Activity, Metrics } from '../../ports/metrics.js';
+import type { Activity } from '../../ports/metrics.js';
 import { recordCount } from '../../ports/records.js';
-import type { Registries } from '../../ports/schema-registry.js';
-import type { StateMemory } from '../../state/state-memory.js';
 import { describeLocation, holds } from '../../topology/locations.js';
 import {
   consumersOf,
@@ -24,26 +20,13 @@ import {
   type Sink,
 } from '../../topology/plan.js';
 import { BadRecords } from './bad-records.js';
+import type { Engine } from './engine.js';
 import { LateRows, type LateServices } from './late-rows.js';
 import { CopyCounter } from './copy-counter.js';
 import { KeyOrigins, type Origins } from './origins.js';
 import { Outbox } from './outbox.js';
 import { ShuffleWriter, type Block, type BlockLayout } from './shuffle-writer.js';
 import { SinkWriter, type Topics } from './sink/sink-writer.js';
-import type { Sizes } from './sizes.js';
-
-export interface Engine {
-  readonly plan: Plan;
-  readonly memory: StateMemory;
-  readonly sizes: Sizes;
-  readonly metrics: Metrics;
-  readonly registries?: Registries;
-  /** A test wants to see the rows that a blackhole would drop. */
-  readonly keepsAllRows?: boolean;
-  readonly databaseAccessOf?: DatabaseAccessOf;
-  /** For each lookup join, how it reaches its table. */
-  readonly lookups?: ReadonlyMap<HostStep, FindRows>;
-}
 
 export interface ShuffleTransport {
   readonly partitions: number;

@@ -3,7 +3,7 @@ import type { Clock } from '../../ports/clock.js';
 import type { Logger } from '../../ports/logger.js';
 import { consumersOf, nameOfStage, stagesOf, type Pipe, type Stage } from '../../topology/plan.js';
 import type { BadRecords } from './bad-records.js';
-import type { Engine } from './dataflow.js';
+import type { Engine } from './engine.js';
 import { findIdleLate, probeOf, type PipeRun } from './idle-late.js';
 import { LateRecords, type LateCounts } from './late-records.js';
 import { RecordOrigins, type Origins } from './origins.js';

@@ -4,7 +4,7 @@ import { describeTime } from '../../data/time.js';
 import type { ColumnType, Value } from '../../data/types.js';
 import { describeExpr } from '../../expressions/describe.js';
 import { literal } from '../../expressions/tree.js';
-import type { Decoder } from '../../formats/format.js';
+import type { Decoder } from '../../formats/decoder.js';
 import type { Header } from '../../ports/log.js';
 import type { KeyedStage } from '../../topology/plan.js';
 import type { Culprit } from './culprit.js';

@@ -11,7 +11,7 @@ import { END_OF_TIME, NO_WATERMARK } from '../../data/time.js';
 import { isCsv } from '../../formats/csv/csv.js';
 import type { Logger } from '../../ports/logger.js';
 import type { SourceStage } from '../../topology/plan.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import { warnerOf } from '../dataflow/input-warnings.js';
 import type { SourceChunk } from '../dataflow/origins.js';
 import { readContextsOf } from '../dataflow/source/read-context.js';

@@ -1,6 +1,6 @@
 import type { Fetch, FetchDevice, Position } from '../../ports/log.js';
 import type { SourceStage } from '../../topology/plan.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import type { QuotaBudget } from './quota-budget.js';
 import type { LaneContext } from './task.js';
 

@@ -3,7 +3,7 @@ import type { Stage } from '../../topology/plan.js';
 import type { Incarnation } from '../cluster/incarnation.js';
 import type { JobTopic } from '../cluster/job-topic.js';
 import type { Services } from '../cluster/services.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import type { LaneSettings } from './settings.js';
 import type { SenderWatermark } from './watermark-message.js';
 

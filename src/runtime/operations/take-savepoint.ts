@@ -6,7 +6,7 @@ import { readToEnd } from '../cluster/read-to-end.js';
 import { isPassing, persist, type Services } from '../cluster/services.js';
 import { partitionsOf } from '../cluster/topics.js';
 import { hasBacklog, stagingTopicsOf } from '../databases/staging-topics.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import { isCommittedWithinKey, KeyedTask } from '../lane/keyed-task.js';
 import { DEFAULT_LANE_SETTINGS } from '../lane/settings.js';
 import type { LaneContext } from '../lane/task.js';

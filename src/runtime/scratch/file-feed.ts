@@ -4,7 +4,7 @@ import type { Logger } from '../../ports/logger.js';
 import { loadsFirst } from '../../topology/endpoint-specs.js';
 import type { SourceStage } from '../../topology/plan.js';
 import type { BoundedRun } from '../bounded-run.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import type { SourceChunk } from '../dataflow/origins.js';
 import { FileSequence } from '../files/file-sequence.js';
 import { systemClock } from '../system-clock.js';

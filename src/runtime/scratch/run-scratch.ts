@@ -18,7 +18,7 @@ import { countPartitions } from '../cluster/topics.js';
 import { checkTables } from '../databases/check-tables.js';
 import { DirectDelivery } from '../databases/direct-delivery.js';
 import { withLookups } from '../databases/lookups.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import type { Output } from '../dataflow/outbox.js';
 import { FileDestinations, topicWrites } from '../dataflow/sink/destinations.js';
 import type { Topics } from '../dataflow/sink/sink-writer.js';

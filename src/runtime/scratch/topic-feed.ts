@@ -11,7 +11,7 @@ import type { BoundedRun } from '../bounded-run.js';
 import { persist } from '../cluster/services.js';
 import { findSourceTopics } from '../cluster/source-topics.js';
 import { allPartitions, nameOf } from '../cluster/topics.js';
-import type { Engine } from '../dataflow/dataflow.js';
+import type { Engine } from '../dataflow/engine.js';
 import type { SourceChunk } from '../dataflow/origins.js';
 import { IdleTimer } from '../idleness.js';
 import { fetchDeviceOf, type TimedFetch } from '../lane/fetcher.js';

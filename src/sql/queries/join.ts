@@ -6,8 +6,9 @@ import type { StreamNode } from '../../topology/logical-plan.js';
 import type { Planning } from '../planning.js';
 import { fail, located, refuse } from '../sql-error.js';
 import type { Expression, Join, Name } from '../syntax/ast.js';
-import { applyOperator, Binder, UnknownColumn, type Column } from '../values/binder.js';
+import { applyOperator, Binder, UnknownColumn } from '../values/binder.js';
 import type { Zone } from '../values/conversions.js';
+import type { Column } from '../values/scope.js';
 import {
   exprOf,
   fieldsAt,

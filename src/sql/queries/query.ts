@@ -17,7 +17,8 @@ import {
 import { connectorOf } from '../tables/connector.js';
 import { hasSubquery } from '../syntax/walk.js';
 import { readSideInput, readTable } from '../tables/source.js';
-import { Binder, UnknownColumn, type Column } from '../values/binder.js';
+import { Binder, UnknownColumn } from '../values/binder.js';
+import type { Column } from '../values/scope.js';
 import { RelationGuard } from './check-size.js';
 import { stageOf } from './grouping.js';
 import { join, type AsOf } from './join.js';

@@ -6,7 +6,7 @@ import type { RegularJoinType } from '../../operators/specs.js';
 import type { StreamNode } from '../../topology/logical-plan.js';
 import { addRegularJoin, joinsAppends } from '../../topology/regular-join.js';
 import type { Planning } from '../planning.js';
-import type { Column } from '../values/binder.js';
+import type { Column } from '../values/scope.js';
 import { fieldsAt, fieldsOf } from '../values/value.js';
 import { JoinConditions } from './join-conditions.js';
 import { allOf, materialize, rebase, widthOf, withoutRoles, type Relation } from './relation.js';

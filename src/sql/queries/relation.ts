@@ -7,8 +7,8 @@ import type { StreamNode } from '../../topology/logical-plan.js';
 import type { PlanBuilder } from '../../topology/plan-builder.js';
 import { fail, located, type Located } from '../sql-error.js';
 import { joinBalanced } from '../syntax/limits.js';
-import type { Column, Scope } from '../values/binder.js';
 import { integerOf } from '../values/literals.js';
+import type { Column, Scope } from '../values/scope.js';
 import {
   exprOf,
   fieldsAt,

@@ -51,6 +51,17 @@ export class Grammar extends EmbeddedActionsParser {
     return this.or(site, { DEF: rules.map((ALT) => ({ ALT })), ERR_MSG: expected }) as T;
   }
 
+  /** A choice of two rules that start alike, so that only `isFirst` tells them apart. */
+  protected choiceIf<T>(
+    site: number,
+    isFirst: () => boolean,
+    expected: string,
+    first: () => T,
+    second: () => T,
+  ): T {
+    return this.or(site, { ERR_MSG: expected, DEF: [{ GATE: isFirst, ALT: first }, { ALT: second }] }) as T;
+  }
+
   protected oneOf<W extends Word>(site: number, ...words: W[]): W {
     const rules = words.map((word) => (): W => {
       this.words(word);

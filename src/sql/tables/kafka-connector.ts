@@ -1,5 +1,4 @@
-import { keyCodecOf } from '../../formats/changes.js';
-import type { Codec } from '../../formats/format.js';
+import { keyCodecOf, type Codec } from '../../formats/format.js';
 import { javaRegex } from '../../scalars/java-regex.js';
 import type { RecordKey, StartFrom } from '../../topology/endpoint-specs.js';
 import { kafka } from '../../topology/kafka-endpoint.js';

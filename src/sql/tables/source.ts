@@ -1,6 +1,5 @@
 import { isCollection, plain, type RowType } from '../../data/types.js';
-import { keyCodecOf } from '../../formats/changes.js';
-import type { Codec } from '../../formats/format.js';
+import { keyCodecOf, type Codec } from '../../formats/format.js';
 import type { ReadType } from '../../formats/read-rules.js';
 import { sourceRowType, type EventTime, type SourceSpec } from '../../topology/endpoint-specs.js';
 import { isParquet } from '../../formats/parquet/parquet.js';

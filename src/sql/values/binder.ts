@@ -18,25 +18,10 @@ import { invoke, type Invocation } from './function.js';
 import { FUNCTIONS, MISSING_FUNCTIONS, withLength } from './functions.js';
 import { JSON_CLAUSES } from './json-functions.js';
 import { intervalValue, literalValue } from './literals.js';
+import type { Scope } from './scope.js';
 import { BARE_FUNCTIONS, UNIT_ARGUMENTS } from './time-functions.js';
 import { describeSqlType, isFine, resolveType } from './types.js';
-import { conditionOf, exprOf, fieldsOf, scalar, text, type NamedValue, type Value } from './value.js';
-
-export interface Column extends NamedValue {
-  /** The name or alias of its table. */
-  readonly table?: string;
-  /** Whether it is found only with its table's name: USING has put another in its place. */
-  readonly isShadowed?: boolean;
-}
-
-/** What the names in an expression can mean. */
-export interface Scope {
-  readonly columns: readonly Column[];
-  /** When the row was read. Undefined once rows have been aggregated or joined. */
-  readonly now?: Value;
-  /** The values of the subqueries that have been joined to these rows. */
-  readonly subqueries?: ReadonlyMap<Expression, Value>;
-}
+import { conditionOf, exprOf, fieldsOf, scalar, text, type Value } from './value.js';
 
 /** A name that means nothing in its scope. In a subquery, it may be a column of the query around that. */
 export class UnknownColumn extends SqlError {

@@ -1,5 +1,6 @@
 import { customCall } from '../../expressions/call.js';
-import type { Implementation, Signature } from '../../expressions/definition.js';
+import type { Signature } from '../../expressions/definition.js';
+import type { Implementation } from '../../expressions/implementation.js';
 import type { CallExpr, Expr } from '../../expressions/tree.js';
 import { invalidJob } from '../../topology/invalid-job.js';
 import type { StreamNode } from '../../topology/logical-plan.js';

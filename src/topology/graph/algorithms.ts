@@ -1,6 +1,6 @@
 import { checkOptionNames } from '../../data/option-names.js';
 import { t, type RowShape } from '../../data/schema.js';
-import { lit, when } from '../../expressions/expression.js';
+import { lit, when } from '../../expressions/constructors.js';
 import { count, min, sum } from '../aggregate-functions.js';
 import { invalidJob } from '../invalid-job.js';
 import { checkCount } from '../steps/aggregation.js';

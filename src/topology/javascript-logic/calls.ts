@@ -2,7 +2,7 @@ import type { AnyNode } from 'acorn';
 import { callBuiltIn, callCollectionMethod, callExpressionMethod, type Call } from './built-ins.js';
 import type { Findings } from './findings.js';
 import { internalsOf, parseFunction } from './reflection.js';
-import { Scope } from './scope.js';
+import { scopeAround } from './scope.js';
 import {
   asArgument,
   forget,
@@ -15,6 +15,7 @@ import {
   PLAIN,
   UNDEFINED,
   weaken,
+  type Scope,
   type Closure,
   type Value,
 } from './values.js';
@@ -160,7 +161,7 @@ export class Calls {
         bound && this.resolve(known(bound.target), known(bound.self), [...bound.args.map(known), ...args])
       );
     }
-    const scope = this.scopes.get(callee.value) ?? Scope.around(callee.value, parsed.source);
+    const scope = this.scopes.get(callee.value) ?? scopeAround(callee.value, parsed.source);
     this.scopes.set(callee.value, scope);
     return { closure: { kind: 'closure', node: parsed.node, scope }, self, args };
   }

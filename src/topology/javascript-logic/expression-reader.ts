@@ -1,7 +1,6 @@
 import type * as Syntax from 'acorn';
 import type { Calls } from './calls.js';
 import type { Findings, Site } from './findings.js';
-import type { Region, Scope } from './scope.js';
 import {
   container,
   copyOf,
@@ -18,6 +17,8 @@ import {
   weaken,
   type Container,
   type Value,
+  type Region,
+  type Scope,
 } from './values.js';
 
 const EQUALITY = /^[=!]==?$/;

@@ -2,7 +2,6 @@ import type * as Syntax from 'acorn';
 import { Calls, type BodyReader } from './calls.js';
 import { ExpressionReader, siteOf } from './expression-reader.js';
 import type { Findings } from './findings.js';
-import type { Scope } from './scope.js';
 import {
   elementsOf,
   isPlain,
@@ -13,6 +12,7 @@ import {
   UNDEFINED,
   type Closure,
   type Value,
+  type Scope,
 } from './values.js';
 
 /** Each loop is read twice, so the work doubles with each level. Deeper ones are read once, and not judged. */

@@ -1,9 +1,9 @@
 import type { Function as FunctionNode } from 'acorn';
 import type { DataType, RowType } from '../../data/types.js';
-import { arrayOf, Expression, lit, mapOf, when } from '../../expressions/expression.js';
+import { arrayOf, lit, mapOf, when } from '../../expressions/constructors.js';
+import { Expression } from '../../expressions/expression.js';
 import * as aggregates from '../aggregate-functions.js';
 import { keysOf, readProperty } from './reflection.js';
-import type { Scope } from './scope.js';
 
 /** What a piece of a callback gives, as far as reading it can tell. */
 export type Value =
@@ -49,6 +49,23 @@ export interface Closure {
   readonly kind: 'closure';
   readonly node: FunctionNode;
   readonly scope: Scope;
+}
+
+/** Stands for a stretch of code that runs straight through: a function's body, a branch, or a round of a loop. */
+export type Region = symbol;
+
+/** The variables of a block or a function. */
+export interface Scope {
+  /** The text of the function that this scope is in. */
+  readonly source: string;
+  /** Where a `var` is declared. */
+  readonly ofFunction: Scope;
+  inner(of: 'block' | 'function'): Scope;
+  has(name: string): boolean;
+  declare(name: string, value: Value, region?: Region): void;
+  read(name: string): Value;
+  /** Outside the region that declared it, an assignment may not run, so the old value stays possible. */
+  assign(name: string, value: Value, region: Region): void;
 }
 
 export const PLAIN: Value = { kind: 'plain' };

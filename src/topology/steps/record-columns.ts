@@ -1,7 +1,7 @@
 import type { RowShape } from '../../data/schema.js';
 import { holdsSensitive } from '../../data/sensitive.js';
-import { keyCodecOf, isChangeMetadata } from '../../formats/changes.js';
-import { Format } from '../../formats/format.js';
+import { isChangeMetadata } from '../../formats/changes.js';
+import { Format, keyCodecOf } from '../../formats/format.js';
 import { METADATA_TYPES, sourceRowType, type Metadata, type SourceSpec } from '../endpoint-specs.js';
 import type { Endpoint } from '../endpoints.js';
 import { invalidJob } from '../invalid-job.js';

@@ -1,6 +1,5 @@
 import type { RowType } from '../../data/types.js';
-import { keyCodecOf } from '../../formats/changes.js';
-import { Format } from '../../formats/format.js';
+import { Format, keyCodecOf } from '../../formats/format.js';
 import { json } from '../../formats/json/json.js';
 import { invalidJob } from '../invalid-job.js';
 import { sourceRowType, type RecordKey, type SourceSpec } from '../endpoint-specs.js';

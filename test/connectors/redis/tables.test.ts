@@ -1,7 +1,7 @@
 import { Cluster, Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../../scripts/services/ports.js';
-import { redisAddress } from '../../../src/connectors/redis/connector.js';
+import { redisAddress } from '../../../src/connectors/redis/table-address.js';
 import { openWriter } from '../../../src/connectors/redis/table-writer.js';
 import { t } from '../../../src/index.js';
 import { sharedServices, startRedis, uniqueName } from '../../support/services.js';

@@ -1,11 +1,12 @@
 import { count, job, json, kafka, t, tumble } from 'gstream-gpu';
 import { EMPTY_ARCHIVE, withPods } from '../../../src/monitoring/collecting/archive.js';
-import { assembleStatus, type Observations } from '../../../src/monitoring/judging/assemble-status.js';
+import { assembleStatus } from '../../../src/monitoring/judging/assemble-status.js';
 import { mapOf } from '../../../src/monitoring/collecting/job-map.js';
 import type { PartitionLag } from '../../../src/monitoring/collecting/partition-lags.js';
 import { LaneRecorder } from '../../../src/monitoring/collecting/lane-recorder.js';
 import { PodLedger } from '../../../src/monitoring/collecting/pod-ledger.js';
 import type { KnownPod } from '../../../src/monitoring/collecting/roster.js';
+import type { Observations } from '../../../src/monitoring/judging/observations.js';
 import type { Activity } from '../../../src/ports/metrics.js';
 import type { SourceMetadata } from '../../../src/runtime/cluster/task-metadata.js';
 import type { StateMemory } from '../../../src/state/state-memory.js';

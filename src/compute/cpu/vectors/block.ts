@@ -1,7 +1,7 @@
 import { valueWords } from '../../../data/layout.js';
 import type { Table } from '../../../data/table.js';
 import type { ColumnType } from '../../../data/types.js';
-import type { Getter, Scalar } from '../../../expressions/definition.js';
+import type { Getter, Scalar } from '../../../expressions/implementation.js';
 import { RowFailure } from '../../../expressions/js/getter.js';
 import { isFloat } from '../../../expressions/type-rules.js';
 import { rangeOf } from '../../../scalars/exact.js';

@@ -1,6 +1,6 @@
 import { isInHeap } from '../../../data/layout.js';
 import type { Table } from '../../../data/table.js';
-import type { Getter } from '../../../expressions/definition.js';
+import type { Getter } from '../../../expressions/implementation.js';
 import { cellSetter } from '../../../expressions/js/cells.js';
 import { getterOf, type Bindings } from '../../../expressions/js/getter.js';
 import type { OutputHeap } from '../../../expressions/js/output-heap.js';

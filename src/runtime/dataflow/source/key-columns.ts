@@ -3,7 +3,7 @@ import type { Own } from '../../../compute/scope.js';
 import { flatten } from '../../../data/flatten.js';
 import type { PackedValues } from '../../../data/records.js';
 import { TableBuilder } from '../../../data/table-builder.js';
-import type { Decoded, Decoder } from '../../../formats/format.js';
+import type { Decoded, Decoder } from '../../../formats/decoder.js';
 import type { ReadContext } from '../../../formats/read-rules.js';
 import { INT32 } from '../../../operators/core/input-row.js';
 import type { Registries } from '../../../ports/schema-registry.js';

@@ -3,7 +3,7 @@ import type { Own } from '../../../compute/scope.js';
 import { TOMBSTONE } from '../../../data/records.js';
 import { type ChangeRejection, type DecodedChanges } from '../../../formats/changes.js';
 import { maskValues } from '../../../formats/debezium/mask-values.js';
-import type { Decoded, Decoder } from '../../../formats/format.js';
+import type { Decoded, Decoder } from '../../../formats/decoder.js';
 import type { Warn } from '../../../formats/read-rules.js';
 import type { FetchedRecords } from '../../../ports/log.js';
 import type { Registries } from '../../../ports/schema-registry.js';

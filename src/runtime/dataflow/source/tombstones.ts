@@ -5,7 +5,7 @@ import { packValues, type PackedValues } from '../../../data/records.js';
 import { TableBuilder } from '../../../data/table-builder.js';
 import { tableToRows } from '../../../data/table.js';
 import type { Value } from '../../../data/types.js';
-import type { Decoder, Rejection } from '../../../formats/format.js';
+import type { Decoder, Rejection } from '../../../formats/decoder.js';
 import type { Registries } from '../../../ports/schema-registry.js';
 import type { RecordKey } from '../../../topology/endpoint-specs.js';
 import type { SourceStage } from '../../../topology/plan.js';

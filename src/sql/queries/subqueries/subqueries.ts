@@ -7,8 +7,9 @@ import type { Planning } from '../../planning.js';
 import { fail, located, type Located } from '../../sql-error.js';
 import { conjunctsOf, type Call, type Expression, type Query } from '../../syntax/ast.js';
 import { findSubqueries, hasSubquery } from '../../syntax/walk.js';
-import { applyOperator, type Column } from '../../values/binder.js';
+import { applyOperator } from '../../values/binder.js';
 import { choose } from '../../values/conversions.js';
+import type { Column } from '../../values/scope.js';
 import {
   exprOf,
   FALSE,

@@ -2,7 +2,7 @@ import { tmpdir } from 'node:os';
 import { hasCode } from '../../../../src/data/errors.js';
 import { Counters } from '../../../../src/monitoring/counters.js';
 import { isPassing, persist, type Services } from '../../../../src/runtime/cluster/services.js';
-import type { Engine } from '../../../../src/runtime/dataflow/dataflow.js';
+import type { Engine } from '../../../../src/runtime/dataflow/engine.js';
 import type { Sizes } from '../../../../src/runtime/dataflow/sizes.js';
 import { runLane } from '../../../../src/runtime/lane/run-lane.js';
 import { DEFAULT_LANE_SETTINGS, type LaneSettings } from '../../../../src/runtime/lane/settings.js';
