@@ -8,6 +8,7 @@ import type { LocalPostgres } from './local-postgres.js';
 import type { LocalRegistry } from './local-registry.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { Server } from './server.js';
+import { startServers } from './start-servers.js';
 
 const JSON_CONVERTER = 'org.apache.kafka.connect.json.JsonConverter';
 const CONNECT = 'org.apache.kafka.connect.cli.ConnectStandalone';
@@ -94,15 +95,6 @@ export async function startDebezium(
     ],
     readyText: /Kafka Connect started/,
   });
-  const close = async (): Promise<void> => {
-    await server.kill();
-    await folder.remove();
-  };
-  try {
-    await server.restart();
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  const close = await startServers([server], folder);
   return { server, close };
 }

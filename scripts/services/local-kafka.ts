@@ -8,6 +8,7 @@ import { asProperties, JVM_BASICS, QUICK_START } from './java.js';
 import { type KafkaNode, type KafkaSettings, kafkaSettings, type Listener } from './kafka-settings.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { Server } from './server.js';
+import { startServers } from './start-servers.js';
 
 const JVM_TUNING = {
   'quick-start': QUICK_START,
@@ -92,17 +93,7 @@ export async function startKafka(options: KafkaOptions = {}): Promise<LocalKafka
         readyText: /Kafka Server started/,
       }),
   );
-  const close = async (): Promise<void> => {
-    await Promise.all(servers.map((server) => server.kill()));
-    await folder.remove();
-  };
-  try {
-    await Promise.all(nodes.map(format));
-    await Promise.all(servers.map((server) => server.restart()));
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  const close = await startServers(servers, folder, () => Promise.all(nodes.map(format)));
   const addresses = (some: readonly { port: number }[]): string =>
     some.map(({ port }) => `${LOOPBACK}:${port}`).join();
   const brokersAt = (listener: string): string =>

@@ -5,6 +5,7 @@ import { ensurePostgres } from '../setup/postgres.js';
 import { temporaryFolder } from './cleanup.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { Server } from './server.js';
+import { startServers } from './start-servers.js';
 
 const LOGIN = { username: 'postgres', password: 'local-secret' };
 /** PostgreSQL refuses to run as root. */
@@ -50,18 +51,8 @@ export async function startPostgres(settings: Readonly<Record<string, string>> =
     // Its "fast" and "immediate" shutdowns. SIGTERM would wait for the clients, and SIGKILL leave their sessions running.
     signals: { stop: 'SIGINT', kill: 'SIGQUIT' },
   });
-  const close = async (): Promise<void> => {
-    await server.kill();
-    await folder.remove();
-  };
-  try {
-    const login = [`--username=${LOGIN.username}`, `--pwfile=${passwordFile}`, '--auth=scram-sha-256'];
-    const args = ['-D', data, ...login, '--encoding=UTF8', '--locale=C', '--no-sync'];
-    await run(join(programs, 'initdb'), args, user);
-    await server.restart();
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  const login = [`--username=${LOGIN.username}`, `--pwfile=${passwordFile}`, '--auth=scram-sha-256'];
+  const args = ['-D', data, ...login, '--encoding=UTF8', '--locale=C', '--no-sync'];
+  const close = await startServers([server], folder, () => run(join(programs, 'initdb'), args, user));
   return { url: `postgres://${LOOPBACK}:${port}/postgres`, ...LOGIN, server, close };
 }

@@ -2,6 +2,7 @@ import { ensureProgram } from '../setup/programs.js';
 import { temporaryFolder } from './cleanup.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { Server } from './server.js';
+import { startServers } from './start-servers.js';
 
 export interface LocalRedis {
   readonly url: string;
@@ -27,15 +28,6 @@ export async function startRedis(args: readonly string[] = []): Promise<LocalRed
     args: ['--bind', LOOPBACK, ...portArgs, '--dir', folder.path, '--save', '', ...args],
     readyText: /ready to accept connections/i,
   });
-  const close = async (): Promise<void> => {
-    await server.kill();
-    await folder.remove();
-  };
-  try {
-    await server.restart();
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  const close = await startServers([server], folder);
   return { url: `${isTls ? 'rediss' : 'redis'}://${LOOPBACK}:${port}`, server, close };
 }

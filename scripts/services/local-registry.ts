@@ -3,6 +3,7 @@ import { temporaryFolder } from './cleanup.js';
 import { JVM_BASICS, QUICK_START } from './java.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { Server } from './server.js';
+import { startServers } from './start-servers.js';
 
 export interface LocalRegistry {
   /** Of Confluent's REST API. */
@@ -31,16 +32,7 @@ export async function startRegistry(): Promise<LocalRegistry> {
     ],
     readyText: /Listening on: /,
   });
-  const close = async (): Promise<void> => {
-    await server.kill();
-    await folder.remove();
-  };
-  try {
-    await server.restart();
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  const close = await startServers([server], folder);
   const apis = `http://${LOOPBACK}:${port}/apis`;
   return { url: `${apis}/ccompat/v6`, nativeUrl: `${apis}/registry/v2`, close };
 }
