@@ -3,6 +3,7 @@ import type { PartitionedFolder } from '../connectors/file/partition-writer.js';
 import { describeType, type RowType } from '../data/types.js';
 import type { CsvSettings } from '../formats/csv/options.js';
 import type { Codec } from '../formats/format.js';
+import { isParquet } from '../formats/parquet/parquet.js';
 import type { RecordKey } from './endpoint-specs.js';
 import { invalidJob } from './invalid-job.js';
 import { can, describeLocation, type Location } from './locations.js';
@@ -70,5 +71,22 @@ export function checkPartitionedSinks(
       throw invalidJob(
         `Two sinks write to ${where}, with different partitions or formats. Give each its own.`,
       );
+    const schemas = sinks
+      .filter((sink) => describeLocation(sink.spec.location) === where)
+      .map(parquetSchemaOf);
+    if (new Set(schemas).size > 1)
+      throw invalidJob(
+        `Two sinks write Parquet to ${where}, with different columns. Give each its own folder.`,
+      );
   }
+}
+
+/** Undefined for the other formats, whose headers are compared when their files are opened. */
+function parquetSchemaOf({
+  spec: { codec, omitted = [] },
+  inputs: [{ rowType }],
+}: SinkNode): string | undefined {
+  if (!isParquet(codec)) return undefined;
+  const fields = rowType.fields.filter(({ name }) => !omitted.includes(name));
+  return JSON.stringify(codec.schemaOf({ ...rowType, fields }));
 }

@@ -15,6 +15,7 @@ import type { Codec } from '../format.js';
 import { parquetSchema } from './schema.js';
 
 export interface ParquetCodec extends Codec {
+  schemaOf(rowType: RowType): ReturnType<typeof parquetSchema>;
   /** Makes a file of what `encoder` gave. */
   fileOf(rowType: RowType, values: PackedValues): Promise<Uint8Array>;
 }
@@ -26,6 +27,7 @@ export function isParquet(codec: Codec): codec is ParquetCodec {
 export function parquetCodec(derivation: Derivation): ParquetCodec {
   const avro = avroCodec(undefined, derivation);
   const backend = new CpuBackend();
+  const schemaOf: ParquetCodec['schemaOf'] = (rowType) => parquetSchema(rowType, derivation.isDate);
   const refuse = (): never => {
     throw new GStreamError('INVALID_JOB', 'Parquet files can be written, but not read.');
   };
@@ -36,8 +38,7 @@ export function parquetCodec(derivation: Derivation): ParquetCodec {
     decoder: refuse,
     decoderWgsl: refuse,
     encoder: (rowType) => avro.encoder(withAvroNames(rowType)),
-    // Sinks with different schemas are refused a shared folder by this.
-    schemaText: (rowType) => JSON.stringify(parquetSchema(rowType, derivation.isDate)),
+    schemaOf,
     async fileOf(rowType, values) {
       const { parquetWriteBuffer } = await import('hyparquet-writer');
       const decoder = avro.decoder(backend, withAvroNames(rowType), [...flatten(rowType).keys()]);
@@ -51,9 +52,7 @@ export function parquetCodec(derivation: Derivation): ParquetCodec {
         name,
         data: rows.map((fields) => forWriter(fields[at], type)),
       }));
-      return new Uint8Array(
-        parquetWriteBuffer({ columnData, schema: parquetSchema(rowType, derivation.isDate) }),
-      );
+      return new Uint8Array(parquetWriteBuffer({ columnData, schema: schemaOf(rowType) }));
     },
   };
 }

@@ -77,11 +77,12 @@ test("partitions have files of their own, and a run replaces the last one's", as
   expect(await write('b')).toEqual({ 'city=b/part-0-0.parquet': [{ id: 0 }] });
 });
 
-test('tables with different columns cannot share a folder', async () => {
+test('tables with different columns cannot share a folder', () => {
   const folder = at(scratchPath('out'), 'parquet');
   const script = `CREATE TABLE a (n INT) ${folder}; CREATE TABLE b (m INT) ${folder};
     INSERT INTO a SELECT 1; INSERT INTO b SELECT 2`;
-  await expect(runOnDisk(backends.cpu, planSql(script))).rejects.toThrow('different columns');
+  expect(() => planSql(script)).toThrow('different columns');
+  expect(() => planSql(script.replace('m INT', 'n INT'))).not.toThrow();
 });
 
 const TABLES = `${table('a', 'n BIGINT')} CREATE TABLE p (n BIGINT) ${at('p', 'parquet')};`;
