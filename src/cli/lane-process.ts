@@ -1,3 +1,4 @@
+import type { FileIdentity } from '../connectors/file/file-identity.js';
 import { OutputClosedError } from '../connectors/file/line-writer.js';
 import { GStreamError } from '../data/errors.js';
 import { LaneRecorder } from '../monitoring/collecting/lane-recorder.js';
@@ -22,9 +23,11 @@ export interface LaneRequest {
   readonly options: RunOptions & MonitorOptions;
   readonly podId: string;
   readonly lane: number;
+  readonly hashedFiles: readonly [string, FileIdentity][];
 }
 
-async function serve({ jobPath, options, podId, lane }: LaneRequest, stop: AbortSignal): Promise<void> {
+async function serve(request: LaneRequest, stop: AbortSignal): Promise<void> {
+  const { jobPath, options, podId, lane } = request;
   const logger = createLogger(options, LANE_LOG_FD).child({ lane });
   const resources = new Resources(logger);
   const settings = {
@@ -48,7 +51,8 @@ async function serve({ jobPath, options, podId, lane }: LaneRequest, stop: Abort
     metrics.memory = engine.memory;
     const kafka = await reach(() => resources.services(options, false));
     const store = plan.keyed.length > 0 ? await reach(() => resources.store(options)) : undefined;
-    const context = { engine, services: { ...kafka, store }, settings, awaitStart };
+    const services = { ...kafka, store, hashedFiles: new Map(request.hashedFiles) };
+    const context = { engine, services, settings, awaitStart };
     await withProgress(engine.metrics, logger, () => runLane(context, `${podId}-${lane}`, stop));
   } catch (thrown) {
     const error = explainFailedAllocation(thrown);

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { hostname } from 'node:os';
+import type { HashedFiles } from '../../connectors/file/file-identity.js';
 import type { ChosenBackend } from '../../gpu/open-backend.js';
 import { PodMonitor } from '../../monitoring/pod-monitor.js';
 import { withProgress } from '../../monitoring/progress.js';
@@ -88,7 +89,8 @@ async function runOnKafka(
   podId: string,
   monitor: PodMonitor,
 ): Promise<void> {
-  const services = await resources.services(options, plan.keyed.length > 0);
+  const hashedFiles: HashedFiles = new Map();
+  const services = { ...(await resources.services(options, plan.keyed.length > 0)), hashedFiles };
   try {
     await checkInternalTopics(services, plan, stop);
     await checkTablesThatAnswer(plan, databaseAccessOf(options));
@@ -104,6 +106,7 @@ async function runOnKafka(
     options,
     podId,
     lane,
+    hashedFiles: [...hashedFiles],
   }));
   await superviseLanes({
     entry: new URL('../lane-process.js', import.meta.url),

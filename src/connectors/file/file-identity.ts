@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { createReadStream, type BigIntStats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { fileError, unreadable } from './file-error.js';
 import type { ListedFile } from './list-files.js';
@@ -12,8 +12,28 @@ export interface FileIdentity {
   readonly digest: string;
 }
 
-/** Reads all the files through. */
-export async function identify(files: readonly ListedFile[], signal?: AbortSignal): Promise<FileIdentity> {
+/** What this machine has hashed, by the files' paths, inodes, sizes and times of change. */
+export type HashedFiles = Map<string, FileIdentity>;
+
+/** Reads all the files through, unless `hashed` has them and none has changed since. */
+export async function identify(
+  files: readonly ListedFile[],
+  hashed: HashedFiles | undefined,
+  signal?: AbortSignal,
+): Promise<FileIdentity> {
+  const versions = createHash('sha256');
+  for (const { path = '' } of files) {
+    // Unlike the time of modification, `ctime` cannot be set back.
+    const { ino, size, ctimeNs } = await statOf(path);
+    versions.update(JSON.stringify([path, `${ino} ${size} ${ctimeNs}`]));
+  }
+  const key = versions.digest('hex');
+  const identity = hashed?.get(key) ?? (await hashFiles(files, signal));
+  hashed?.set(key, identity);
+  return identity;
+}
+
+async function hashFiles(files: readonly ListedFile[], signal?: AbortSignal): Promise<FileIdentity> {
   const hash = createHash('sha256');
   let total = 0;
   for (const { path = '', bytes } of files) {
@@ -33,8 +53,12 @@ export async function identify(files: readonly ListedFile[], signal?: AbortSigna
 
 /** Changes when the file does, and is quick to get. It means nothing on another machine. */
 export async function stampOf(path: string): Promise<string> {
-  const { ino, size, mtimeNs } = await stat(path, { bigint: true }).catch((error: unknown) => {
+  const { ino, size, mtimeNs } = await statOf(path);
+  return `${ino} ${size} ${mtimeNs}`;
+}
+
+function statOf(path: string): Promise<BigIntStats> {
+  return stat(path, { bigint: true }).catch((error: unknown) => {
     throw fileError('read', path, error);
   });
-  return `${ino} ${size} ${mtimeNs}`;
 }

@@ -1,3 +1,4 @@
+import type { HashedFiles } from '../../connectors/file/file-identity.js';
 import { hasCode, type GStreamError } from '../../data/errors.js';
 import type { CheckpointStore } from '../../ports/checkpoint-store.js';
 import type { Clock } from '../../ports/clock.js';
@@ -13,6 +14,8 @@ export interface Services {
   readonly logger: Logger;
   /** Letters and digits that no other call, in any process, returns. */
   readonly newNonce: () => string;
+  /** A pod hands this on to its lanes, so that they need not hash the files that it has checked. */
+  readonly hashedFiles?: HashedFiles;
 }
 
 /** Whether waiting, and perhaps rejoining, can put it right. */

@@ -1,4 +1,4 @@
-import { identify, type FileIdentity } from '../../connectors/file/file-identity.js';
+import { identify, type FileIdentity, type HashedFiles } from '../../connectors/file/file-identity.js';
 import { listFiles, type ListedFile } from '../../connectors/file/list-files.js';
 import { GStreamError, hasCode } from '../../data/errors.js';
 import { nameOfStage, type Plan, type SourceStage } from '../../topology/plan.js';
@@ -17,8 +17,8 @@ export interface ReadFilesPolicy {
   readonly ignoreReadFiles?: boolean;
 }
 
-export async function firstProgress(source: SourceStage): Promise<FileProgress> {
-  const identity = await identify(await filesOf(source, 'Every pod of the job needs its files.'));
+export async function firstProgress(source: SourceStage, hashed?: HashedFiles): Promise<FileProgress> {
+  const identity = await identify(await filesOf(source, 'Every pod of the job needs its files.'), hashed);
   return { identity, isRead: false };
 }
 
@@ -27,11 +27,12 @@ export async function checkFiles(
   plan: Plan,
   starts: readonly { readonly source: string; readonly files?: FileProgress }[],
   { ignoreReadFiles }: ReadFilesPolicy,
+  hashed: HashedFiles | undefined,
 ): Promise<void> {
   for (const source of plan.sources) {
     const progress = starts.find((start) => start.source === nameOfStage(source))?.files;
     if (progress && !(progress.isRead && ignoreReadFiles))
-      await requireUnchanged(source, await listAgain(source, progress), progress);
+      await requireUnchanged(source, await listAgain(source, progress), progress, hashed);
   }
 }
 
@@ -43,9 +44,10 @@ export async function requireUnchanged(
   source: SourceStage,
   files: readonly ListedFile[],
   progress: FileProgress,
+  hashed: HashedFiles | undefined,
   signal?: AbortSignal,
 ): Promise<void> {
-  const found = await identify(files, signal);
+  const found = await identify(files, hashed, signal);
   if (found.digest === progress.identity.digest) return;
   const [before, now] = [progress.identity, found].map(
     ({ count, bytes }) => `${bytes} bytes in ${count} ${count === 1 ? 'file' : 'files'}`,

@@ -1,5 +1,5 @@
 import { unreadable } from '../../connectors/file/file-error.js';
-import { stampOf } from '../../connectors/file/file-identity.js';
+import { stampOf, type HashedFiles } from '../../connectors/file/file-identity.js';
 import { END_OF_TIME } from '../../data/time.js';
 import type { SourceChunk } from '../dataflow/origins.js';
 import type { Ingest } from '../dataflow/source/ingest.js';
@@ -26,7 +26,7 @@ export class FileTask extends SourceTask {
     const { stage, progress, offset, watermarkMs } = this;
     const start = { position: progress.position, offset, watermarkMs };
     this.sequence = new FileSequence(stage, engine, services.logger, start);
-    this.chunks = this.read();
+    this.chunks = this.read(services.hashedFiles);
     if (progress.isRead) this.hasBacklog = this.isLoading = false;
     else this.readAhead();
   }
@@ -72,14 +72,14 @@ export class FileTask extends SourceTask {
     this.readiness = this.next.then(setReady, setReady);
   }
 
-  private async *read(): AsyncGenerator<SourceChunk> {
+  private async *read(hashed: HashedFiles | undefined): AsyncGenerator<SourceChunk> {
     const { stage, progress } = this;
     const { signal } = this.stop;
     const files = await listAgain(stage, progress);
     // Taken before the contents are checked, so that no change can fall between the two.
     const stamps = new Map<string, string>();
     for (const { path = '' } of files) stamps.set(path, await stampOf(path));
-    await requireUnchanged(stage, files, progress, signal);
+    await requireUnchanged(stage, files, progress, hashed, signal);
     const onRead = async (_: number, path = ''): Promise<void> => {
       if ((await stampOf(path)) !== stamps.get(path))
         throw unreadable(path, 'it has changed since the job began to read it. Put it back as it was.');

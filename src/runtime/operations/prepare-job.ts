@@ -84,7 +84,7 @@ export async function checkJob(
   const { log } = services;
   const saved = savepoint?.header.starts.filter(({ topic }) => sourceOfTopic(plan, topic));
   await checkSourceIds(log, saved ?? [], options);
-  await checkFiles(plan, savepoint?.header.starts ?? [], options);
+  await checkFiles(plan, savepoint?.header.starts ?? [], options, services.hashedFiles);
   const { number, shufflePartitions } = nextIncarnation(jobTopic, options);
   await missingShuffles(log, shuffleTopicsOf(plan, number), shufflePartitions);
   // Files, or another reader's offsets, may be missing.
@@ -130,7 +130,7 @@ async function checkTopicsKept(log: Log, plan: Plan, jobTopic: JobTopic | undefi
 
 /** A savepoint applies once, so that a restarted pod does not rewind the job. */
 async function carriesOn(
-  { log, logger }: Services,
+  { log, logger, hashedFiles }: Services,
   jobTopic: JobTopic,
   plan: Plan,
   options: StartOptions,
@@ -145,7 +145,7 @@ async function carriesOn(
   await checkShuffleIds(log, incarnation, options);
   const positions = sourcePositions(plan, { incarnation, jobTopic });
   await checkSourceIds(log, positions, options);
-  await checkFiles(plan, positions, options);
+  await checkFiles(plan, positions, options, hashedFiles);
   return true;
 }
 
@@ -172,9 +172,15 @@ async function beginIncarnation(
   await savepoint?.check(plan, options);
   if (old) await requireStopped(services, plan.name, old.record.number, 'restore a savepoint');
   const { number, shufflePartitions } = nextIncarnation(jobTopic, options);
-  const sourceStarts = await findSourceStarts(log, plan, options.startFrom, savepoint?.header);
+  const sourceStarts = await findSourceStarts(
+    log,
+    plan,
+    options.startFrom,
+    savepoint?.header,
+    services.hashedFiles,
+  );
   await checkSourceIds(log, sourceStarts, options);
-  await checkFiles(plan, savepoint?.header.starts ?? [], options);
+  await checkFiles(plan, savepoint?.header.starts ?? [], options, services.hashedFiles);
   const leftovers = await log.committedOffsets(groupOf(plan.name, number), sourceStarts, { stable: false });
   const next = new Incarnation(plan.name, {
     number,

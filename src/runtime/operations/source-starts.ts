@@ -1,3 +1,4 @@
+import type { HashedFiles } from '../../connectors/file/file-identity.js';
 import { NO_WATERMARK } from '../../data/time.js';
 import type { JobLog } from '../../ports/job-log.js';
 import type { TopicPartition } from '../../ports/log.js';
@@ -22,6 +23,7 @@ export async function findSourceStarts(
   plan: Plan,
   fallback: StartFrom,
   savepoint: SavepointHeader | undefined,
+  hashed?: HashedFiles,
 ): Promise<SourceStart[]> {
   const counts = await findSourceTopics(log, plan);
   const shape = shapeOf(plan);
@@ -29,7 +31,7 @@ export async function findSourceStarts(
     const before = savepoint?.shape.readers.filter((one) => successorOf(one, shape) === nameOfStage(source));
     const saved = savepoint?.starts.filter((start) => before?.some(({ name }) => name === start.source));
     const fileTopic = fileTopicOf(plan.name, source.spec.location);
-    if (fileTopic !== undefined) return startOfFiles(source, fileTopic, saved?.at(0));
+    if (fileTopic !== undefined) return startOfFiles(source, fileTopic, saved?.at(0), hashed);
     return startsOf(log, source, ownCounts(plan, source, counts), saved ?? [], fallback);
   });
   return (await Promise.all(bySource)).flat();
@@ -40,10 +42,11 @@ async function startOfFiles(
   stage: SourceStage,
   topic: string,
   saved: SourceStart | undefined,
+  hashed: HashedFiles | undefined,
 ): Promise<SourceStart[]> {
   if (saved) return [{ ...saved, topic }];
   const first = { partition: 0, order: 0, offset: 0, watermarkMs: NO_WATERMARK };
-  return [{ ...first, source: nameOfStage(stage), topic, files: await firstProgress(stage) }];
+  return [{ ...first, source: nameOfStage(stage), topic, files: await firstProgress(stage, hashed) }];
 }
 
 /** Partitions that were added to a saved topic are left to the running job, as if it had never stopped. */
