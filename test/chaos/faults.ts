@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { say } from '../../scripts/setup/commands.js';
 import type { Pod } from '../e2e/support/pod.js';
 import { COMMIT_STEPS, type Held, type Proxy, type Step } from '../e2e/support/proxy.js';
-import type { Random } from '../e2e/support/random.js';
+import type { Random } from '../support/random.js';
 import { ownRedis, type OwnRedis } from '../e2e/support/redis.js';
 import type { Rig } from '../e2e/support/rig.js';
 import { startKafka, type LocalKafka } from '../support/services.js';

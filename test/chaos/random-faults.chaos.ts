@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { say } from '../../scripts/setup/commands.js';
-import { seededRandom } from '../e2e/support/random.js';
+import { seededRandom } from '../support/random.js';
 import { scenario } from '../e2e/support/scenario.js';
 import { Arena, FAULT_COUNT, FAULTS, SEED } from './faults.js';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Message, Producer } from 'kafkajs';
-import type { Random } from '../e2e/support/random.js';
+import type { Random } from '../support/random.js';
 import { base64, change } from '../formats/debezium-support.js';
 
 const TICK_MS = 100;

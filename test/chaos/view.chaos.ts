@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
 import { say } from '../../scripts/setup/commands.js';
-import { seededRandom } from '../e2e/support/random.js';
+import { seededRandom } from '../support/random.js';
 import { scenario } from '../e2e/support/scenario.js';
 import { follow, producerOf } from '../e2e/support/topics.js';
 import { query } from '../support/postgres.js';

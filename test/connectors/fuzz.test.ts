@@ -15,9 +15,9 @@ import { readPartitions } from '../../src/connectors/kafka/records/read-partitio
 import { NO_PRODUCER, seal, writeBatches } from '../../src/connectors/kafka/records/write-batches.js';
 import { valueAt } from '../../src/data/records.js';
 import { avro, csv, json, t, text } from '../../src/index.js';
+import type { Random } from '../support/random.js';
 import { readRows } from './file/support.js';
 import { avroRecord } from '../formats/debezium-support.js';
-import type { Random } from '../formats/support.js';
 import {
   BINARY_PIECES,
   brokenJson,

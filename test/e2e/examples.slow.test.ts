@@ -5,7 +5,7 @@ import { expect } from 'vitest';
 import { base64, change } from '../formats/debezium-support.js';
 import { consumeLines, produceLines } from '../support/services.js';
 import { gstream } from './support/command.js';
-import { seededRandom } from './support/random.js';
+import { seededRandom } from '../support/random.js';
 import type { Rig } from './support/rig.js';
 import { scenario } from './support/scenario.js';
 import { follow, gathered, PATIENT, producerOf } from './support/topics.js';

@@ -1,4 +1,4 @@
-import type { Random } from './support.js';
+import type { Random } from '../support/random.js';
 
 /** A schema's JSON. */
 type Schema = ReturnType<typeof JSON.parse>;

@@ -1,5 +1,6 @@
+import type { Random } from '../support/random.js';
+
 import type avsc from 'avsc';
-import type { Random } from './support.js';
 
 const LETTERS = [...'abcxyzABC019 "\\é€😀'];
 

@@ -4,6 +4,7 @@ import { t, type Shape, type Type } from '../../src/data/schema.js';
 import type { Value } from '../../src/data/types.js';
 import { avro } from '../../src/formats/avro/avro.js';
 import { deriveSchema } from '../../src/formats/avro/derive.js';
+import { seededRandom } from '../support/random.js';
 import { anyLeafType, anyRowType, flattenRow, plainName, type NestedRow } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
 import { decimalBytes, oracleOf, toAvsc } from './avro-oracle.js';
@@ -17,7 +18,6 @@ import {
   expectedRows,
   resultsOf,
   rowTypeOf,
-  seededRandom,
   type Case,
   type RecordValue,
 } from './support.js';

@@ -10,6 +10,7 @@ import { parseSchema } from '../../src/formats/avro/schema.js';
 import type { Codec } from '../../src/formats/format.js';
 import { avro, confluentAvro, confluentJson, job, json, kafka } from '../../src/index.js';
 import { TestDriver } from '../../src/testing/index.js';
+import { seededRandom } from '../support/random.js';
 import { flattenRow, type NestedRow } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
 import { framed, MockRegistry } from '../support/mock-registry.js';
@@ -23,7 +24,6 @@ import {
   decodeOnBoth,
   resultsOf,
   rowTypeOf,
-  seededRandom,
   type RecordValue,
 } from './support.js';
 

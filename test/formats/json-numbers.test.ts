@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
 import { t, type Shape, type Type } from '../../src/data/schema.js';
 import { json } from '../../src/formats/json/json.js';
+import { seededRandom } from '../support/random.js';
 import { useBackends } from '../support/backends.js';
 import { decimalText } from './json-text.js';
-import { decodeOnBoth, resultsOf, rowTypeOf, seededRandom } from './support.js';
+import { decodeOnBoth, resultsOf, rowTypeOf } from './support.js';
 
 const backends = useBackends();
 const random = seededRandom(4);

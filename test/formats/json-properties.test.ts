@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { json } from '../../src/formats/json/json.js';
+import { seededRandom } from '../support/random.js';
 import { anyLeafType, anyRowType, anyString, plainName } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
 import { JsonStylist } from './json-text.js';
@@ -13,7 +14,6 @@ import {
   decodeOnBoth,
   encode,
   expectedRows,
-  seededRandom,
 } from './support.js';
 
 const backends = useBackends();

@@ -1,6 +1,6 @@
 import type { DataType, RowType, Value } from '../../src/data/types.js';
+import type { Random } from '../support/random.js';
 import { fieldOf, type NestedRow } from '../support/arbitraries.js';
-import type { Random } from './support.js';
 
 const STRAY_VALUES = [
   'null',

@@ -3,11 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { confluentProtobuf, t } from '../../src/index.js';
+import { seededRandom } from '../support/random.js';
 import { flattenRow } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
 import { framed, MockRegistry } from '../support/mock-registry.js';
 import { withRegistries, writeRegistered } from './registry-support.js';
-import { damaged, decodeOnBoth, encode, resultsOf, rowTypeOf, seededRandom } from './support.js';
+import { damaged, decodeOnBoth, encode, resultsOf, rowTypeOf } from './support.js';
 
 const backends = useBackends();
 let registry: MockRegistry;

@@ -6,10 +6,11 @@ import { valueAt } from '../../src/data/records.js';
 import { tableFromRows } from '../../src/data/table-builder.js';
 import type { RowType } from '../../src/data/types.js';
 import { protobuf } from '../../src/formats/protobuf/protobuf.js';
+import { seededRandom } from '../support/random.js';
 import { useBackends } from '../support/backends.js';
 import { expectAsOnHost } from './gpu-encoding.js';
 import { columnsIn, generateMessage, generateSchema, keepOnly } from './protobuf-schemas.js';
-import { allColumns, damaged, decodeOnBoth, seededRandom } from './support.js';
+import { allColumns, damaged, decodeOnBoth } from './support.js';
 
 const backends = useBackends();
 const SEEDS = Array.from({ length: Number(process.env.FUZZ_RUNS ?? 30) }, (_, seed) => seed);

@@ -2,7 +2,7 @@ import { create, createFileRegistry, type DescField, type DescMessage } from '@b
 import { reflect, type ReflectMessage } from '@bufbuild/protobuf/reflect';
 import { FieldDescriptorProto_Type as Types, FileDescriptorProtoSchema } from '@bufbuild/protobuf/wkt';
 import { collection, plain, type DataType, type RowType } from '../../src/data/types.js';
-import type { Random } from './support.js';
+import type { Random } from '../support/random.js';
 
 /* Random schemas, each as a .proto file for GStream and as a descriptor for @bufbuild/protobuf, the oracle. */
 

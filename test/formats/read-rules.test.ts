@@ -5,8 +5,9 @@ import { avro } from '../../src/formats/avro/avro.js';
 import { csv } from '../../src/formats/csv/csv.js';
 import { json, jsonCodec } from '../../src/formats/json/json.js';
 import { raw, text } from '../../src/formats/text/raw.js';
+import { seededRandom } from '../support/random.js';
 import { BACKEND_KINDS, useBackends } from '../support/backends.js';
-import { chunksOf, decodeOnBoth, encode, resultsOf, rowTypeOf, seededRandom } from './support.js';
+import { chunksOf, decodeOnBoth, encode, resultsOf, rowTypeOf } from './support.js';
 
 const backends = useBackends();
 const TIME_MS = 1_772_409_510_000;

@@ -9,6 +9,7 @@ import { sliceTable, tableToRows } from '../../src/data/table.js';
 import { isCollection, type DataType, type RowType, type Value } from '../../src/data/types.js';
 import type { Rejection } from '../../src/formats/decoder.js';
 import type { Codec } from '../../src/formats/format.js';
+import type { Random } from '../support/random.js';
 import { anyRow, flattenRow, type NestedRow } from '../support/arbitraries.js';
 import type { TestBackends } from '../support/backends.js';
 
@@ -149,18 +150,6 @@ export function countRare(
   };
   return rows.filter((row) => wanted.some((leaf, column) => holdsRare(leaves[leaf].type, row[column])))
     .length;
-}
-
-/** Gives a whole number below its argument. */
-export type Random = (below: number) => number;
-
-export function seededRandom(seed: number): Random {
-  let state = seed;
-  return (below) => {
-    state = (state + 0x9e3779b9) | 0;
-    const mixed = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
-    return (Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97) >>> 1) % below;
-  };
 }
 
 /** The record cut at every length, and with bytes flipped, replaced, dropped and spliced. */

@@ -6,7 +6,7 @@ import { CpuBackend } from '../../src/compute/cpu/backend.js';
 import { KEYWORDS } from '../../src/sql/syntax/tokens.js';
 import { AGGREGATE_NAMES } from '../../src/sql/values/aggregates.js';
 import { FUNCTIONS } from '../../src/sql/values/functions.js';
-import type { Random } from '../formats/support.js';
+import type { Random } from '../support/random.js';
 import { casesIn } from './flink-rows.js';
 import { planSql, runOnFiles } from './support.js';
 import { useBackends } from '../support/backends.js';

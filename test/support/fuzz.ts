@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { GStreamError } from '../../src/data/errors.js';
-import { seededRandom, type Random } from '../formats/support.js';
+import { seededRandom, type Random } from './random.js';
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 1);
 const FIRST_SEED = Number(process.env.FUZZ_SEED ?? 1);

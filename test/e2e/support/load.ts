@@ -1,6 +1,6 @@
 import { startKcat, type Kcat } from './kcat.js';
 import { DAY_MS, MIN_PRICE, OUT_OF_ORDER_MS, WINDOW_MS, type Bid } from './model.js';
-import { seededRandom } from './random.js';
+import { seededRandom } from '../../support/random.js';
 
 const TICK_MS = 100;
 const EVENT_MS_PER_TICK = 500;

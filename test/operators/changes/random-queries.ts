@@ -1,4 +1,4 @@
-import type { Random } from '../../e2e/support/random.js';
+import type { Random } from '../../support/random.js';
 import { TABLES, TEXTS, type Kind } from './random-tables.js';
 
 export interface Column {

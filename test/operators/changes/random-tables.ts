@@ -1,4 +1,4 @@
-import type { Random } from '../../e2e/support/random.js';
+import type { Random } from '../../support/random.js';
 import { change, debezium, KEY } from './support.js';
 import { table } from '../../sql/support.js';
 

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { Backend } from '../../../src/compute/backend.js';
-import { seededRandom, type Random } from '../../e2e/support/random.js';
+import { seededRandom, type Random } from '../../support/random.js';
 import { table } from '../../sql/support.js';
 import { useBackends } from '../../support/backends.js';
 import { clientOf } from '../../support/postgres.js';

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import type { Backend } from '../../../src/compute/backend.js';
-import { seededRandom } from '../../e2e/support/random.js';
+import { seededRandom } from '../../support/random.js';
 import { planSql, table } from '../../sql/support.js';
 import { runLogical } from '../../support/run-job.js';
 

@@ -3,7 +3,7 @@ import { compressFrameSync, decompressFrameSync } from 'lz4-napi';
 import { expect, it } from 'vitest';
 import { scoped } from '../../../../src/compute/scope.js';
 import { GpuLz4Compressor } from '../../../../src/connectors/kafka/compression/gpu-lz4-compressor.js';
-import { seededRandom } from '../../../formats/support.js';
+import { seededRandom } from '../../../support/random.js';
 import { useBackends } from '../../../support/backends.js';
 import { noise } from '../../../support/noise.js';
 

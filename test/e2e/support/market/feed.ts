@@ -1,5 +1,5 @@
 import { produceLines } from '../../../support/services.js';
-import { seededRandom } from '../random.js';
+import { seededRandom } from '../../../support/random.js';
 import type { Rig } from '../rig.js';
 
 export interface Auction {
