@@ -1,6 +1,6 @@
 /**
- * A connector is a kind of place that jobs read or write, such as Kafka or files. An address is one such place: a
- * topic, a path or a table. The rest of the code asks what an address can do, and not what kind it is.
+ * A *connector* is a kind of system that jobs read or write, such as Kafka or files. An *address* is one topic, path or
+ * table in it. The rest of the code asks what an address can do, and not what kind it is.
  */
 import type { RowType } from '../data/types.js';
 import type { Codec } from '../formats/format.js';
@@ -40,7 +40,7 @@ export interface DatabaseConnector<Address> {
   readonly title: string;
   /** Whether rows are written and found only by their whole primary key. */
   readonly needsKey: boolean;
-  /** Both check the table against the shape. */
+  /** Both of these check that the database's table fits `shape`. */
   openWriter(address: Address, shape: TableShape, access: DatabaseAccess): Promise<DatabaseWriter>;
   openReader(address: Address, shape: TableShape, access: DatabaseAccess): Promise<DatabaseReader>;
 }
@@ -85,6 +85,6 @@ export interface DeclaredTable {
   count(option: string): number | undefined;
   /** Its value may hold `${env:NAME}`, which is read only once the secret is used. */
   secret(option: string): Secret | undefined;
-  /** At the option's value; or at the table's name, if there is no such option. */
+  /** Points the error at the option's value or, if the option is not given, at the table's name. */
   fail(option: string, message: string): never;
 }

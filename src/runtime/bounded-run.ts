@@ -20,7 +20,7 @@ interface LocalTask {
 }
 
 export interface BoundedServices extends LateServices {
-  /** How many parts a shuffle's rows are cut into by key; one unless given. The one task takes them all. */
+  /** Into how many blocks a shuffle's rows are cut by key. Default: 1. They all go to the stage's one task. */
   readonly blocksPerShuffle?: number;
   deliver(outputs: readonly Output[]): Promise<void>;
   createOperator?(plan: OperatorPlan, start: OperatorStart): KeyedOperator;
@@ -93,7 +93,7 @@ export class BoundedRun {
     await this.flush();
   }
 
-  /** At each delivery, a stage's rows up to this time are in that delivery or an earlier one. */
+  /** Each time that output is delivered, the stage's rows up to this time have all been delivered. */
   watermarkOf(stage: Stage): number {
     return this.watermarksMs.get(stage) ?? NO_WATERMARK;
   }

@@ -9,7 +9,10 @@ import type { ChunkTask } from './dataflow/origins.js';
 /** A gap shorter than this share of `idleAfter` is no pause. */
 const SHORTEST_PAUSE = 0.1;
 
-/** Files take no part: a quiet topic that followed their times, or their end, would have its first rows made late. */
+/**
+ * Files never move an idle partition's watermark. Their times, or their end, would make a quiet topic's first rows
+ * late.
+ */
 export function leadsIdlePeers({ spec }: SourceStage): boolean {
   return spec.time !== undefined && isTopic(spec.location);
 }

@@ -47,7 +47,7 @@ const KILL_SAMPLE_MS = 5000;
 
 /** A SIGKILL does not name its sender, but the kernel's count shows whether it has just killed anything. */
 export class KernelKillWatch {
-  /** The last two. The newer may have been taken while the victim was still dying. */
+  /** The last two counts. The newer may have been taken while the victim was still dying. */
   private samples: [number, number];
   private readonly timer: NodeJS.Timeout;
 

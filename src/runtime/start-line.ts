@@ -3,9 +3,12 @@ import type { Clock } from '../ports/clock.js';
 /** A lane waits no longer than this for the others. */
 const PATIENCE_MS = 5000;
 
-/** Holds a pod's lanes back until all are ready, so that the first does not take every task only to give most up. */
+/**
+ * Holds a pod's lanes back until all are ready. Otherwise the first would take every task, only to give most of them
+ * up.
+ */
 export class StartLine {
-  /** Resolves for good, so a lane that is restarted does not wait. */
+  /** Stays resolved, so a lane that is restarted does not wait. */
   readonly opened: Promise<void>;
   private readonly awaited: Set<number>;
   private readonly opening = new AbortController();

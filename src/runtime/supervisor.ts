@@ -23,7 +23,7 @@ export interface LaneFailure {
 export interface LaneMessage {
   readonly laneFailure?: LaneFailure;
   readonly laneReport?: unknown;
-  /** It waits to be told to start. */
+  /** The lane is ready, and waits to be told to start. */
   readonly laneReady?: boolean;
 }
 
@@ -114,7 +114,7 @@ async function keepAlive(
   }
 }
 
-/** However far apart in time, and in whichever lane. */
+/** Counts losses of the device by kernel and input position, however far apart in time and in whichever lane. */
 function countLoss(losses: Map<string, number>, { kernel, at }: KernelPlace): void {
   const key = JSON.stringify([kernel, at]);
   const count = (losses.get(key) ?? 0) + 1;
@@ -159,7 +159,7 @@ function runProcess(
   let aborted: LaneFailure | undefined;
   const kernelKills = new KernelKillWatch();
   const stderr = child.stderr as Readable;
-  // Unlike a bare write, it survives a reader that has gone.
+  // Unlike a plain write, a console does not throw if the reader has gone.
   const relay = new Console(process.stderr);
   createInterface(stderr).on('line', (line) => {
     relay.log('%s', line);
@@ -176,7 +176,7 @@ function runProcess(
   stop.addEventListener('abort', askToStop);
   listener.started(lane);
   child.on('message', (message: LaneMessage | null) => {
-    // A job's own code may send others, as some libraries do to say that they are ready.
+    // A job's own code may send other messages, as some libraries do to say that they are ready.
     failure = message?.laneFailure ?? failure;
     if (message?.laneReady) {
       startLine.reach(lane);

@@ -113,7 +113,7 @@ function randomOf(
   }
 }
 
-/** Of an integer or a decimal, whose values are counted in its last digit. */
+/** The bounds of an integer or a decimal, counted in units of its last digit. */
 interface Range {
   readonly scale: number;
   readonly least: bigint;

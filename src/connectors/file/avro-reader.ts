@@ -46,7 +46,7 @@ const DECOMPRESSORS = new Map<string, (data: Buffer) => Buffer | Promise<Buffer>
 ]);
 
 export interface AvroRecords {
-  /** The writer's, as JSON text. */
+  /** The writer's schema, as JSON text. */
   readonly schema: string;
   /** Never empty. */
   readonly values: PackedValues;
@@ -58,7 +58,7 @@ interface Block {
 }
 
 class ContainerReader {
-  /** Those of the blocks before the one being read. */
+  /** How many records the earlier blocks held. */
   private records = 0;
   private isInHeader = true;
 

@@ -27,7 +27,7 @@ export class ByteQueue {
     return held >= count;
   }
 
-  /** After `has`. */
+  /** Call it only once `has` has said that the bytes are there. */
   take(count: number): Buffer {
     const taken = this.bytes.subarray(0, count);
     this.bytes = this.bytes.subarray(count);

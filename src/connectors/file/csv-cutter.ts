@@ -4,7 +4,7 @@ import { BYTE_ORDER_MARK } from '../../formats/text/encoding.js';
 import { CARRIAGE_RETURN, equalsBytes, LINE_FEED, MINUS } from '../../scalars/text/ascii.js';
 import { Cutter } from './cutter.js';
 
-/** What is no data in a file. */
+/** The parts of a file that are not data. */
 export interface Preface {
   readonly lastLine: number;
   /** Skipped wherever it comes again, as it does in files that were joined. */
@@ -29,7 +29,7 @@ export class CsvCutter extends Cutter {
   constructor(
     options: CsvOptions,
     private readonly preface = NO_PREFACE,
-    /** Is told of each row with cells that is left out, and of what kind such rows are. */
+    /** Called for each skipped row that has cells, with a description of such rows. */
     private readonly onPassedOver?: (rows: string, line: number) => void,
   ) {
     super();
@@ -58,7 +58,7 @@ export class CsvCutter extends Cutter {
     return (at < bytes.length || isLast) && this.found(at, at + 1, 1);
   }
 
-  /** A quote that is not closed properly costs its own line, as a bad record, and not those after it. */
+  /** A quote that is never closed makes only its own line a bad record. The lines after it are read. */
   private cutRecord(bytes: Buffer, isLast: boolean): boolean {
     const { quote } = this.syntax;
     let lineEnds = 1;

@@ -44,7 +44,7 @@ const SEARCHED_ROWS = 30;
 const SHOWN_HEADINGS = 30;
 const SEPARATOR_LINE = /^"?sep=([^\w\r\n])"?[,;\t]*[\r\n]/i;
 
-/** From a file's first bytes. Undefined if it takes more of them and `isAll` is false. */
+/** Works the layout out from a file's first bytes. Undefined if it needs more of them and `isAll` is false. */
 export function findCsvLayout(file: CsvFile, head: Buffer, isAll: boolean): CsvLayout | undefined {
   const { settings, rowType } = file;
   const { header = true } = settings;

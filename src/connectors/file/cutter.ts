@@ -1,4 +1,4 @@
-/** Finds the records of a text, one at a time, with no object made for any. */
+/** Finds where each record of a text begins and ends. It allocates nothing for a record. */
 export abstract class Cutter {
   /** Where to go on from, and that place's line. The caller may drop the bytes before it, and set it to 0. */
   position = 0;
@@ -25,5 +25,5 @@ export abstract class Cutter {
   }
 }
 
-/** Gives the cutter for a text that begins so, or undefined if that takes more of it and `isAll` is false. */
+/** Chooses a cutter from a text's first bytes. Undefined if it needs more of them and `isAll` is false. */
 export type ChooseCutter = (head: Buffer, isAll: boolean) => Cutter | undefined;

@@ -29,7 +29,7 @@ export function writing<T>(path: string, work: Promise<T>): Promise<T> {
   });
 }
 
-/** For what a file holds. `problem` is a sentence, and then the remedy. */
+/** An error about a file's contents. `problem` is a sentence, followed by the remedy. */
 export function unreadable(name: string, problem: string): GStreamError {
   return new GStreamError('FILE_FAILED', `Cannot read ${name}: ${problem}`);
 }

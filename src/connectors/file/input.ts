@@ -22,7 +22,7 @@ const SIGNATURE_BYTES = 5;
 const MAX_GUNZIP_BYTES = 4 << 20;
 const MIN_GUNZIP_BYTES = 64;
 
-/** What is not text, by its first bytes in hex. */
+/** Kinds of binary file, by their first bytes in hex. */
 const FOREIGN_SIGNATURES: readonly (readonly [RegExp, string])[] = [
   [/^1f8b/, 'is compressed with gzip twice. Decompress it once, with `gzip -dc`.'],
   [/^28b52ffd/, 'is compressed with Zstandard. Decompress it first, with `zstd -dc`.'],
@@ -46,7 +46,7 @@ export function nameOf({ path }: Pick<Input, 'path'>): string {
   return path ?? 'standard input';
 }
 
-/** Passes the groups through what their first bytes, in hex, call for. */
+/** Chooses a decoding by the first bytes, in hex, and passes all the groups through it. */
 async function* bySignature(groups: Groups, choose: (signature: string, all: Groups) => Groups): Groups {
   const rest = groups[Symbol.asyncIterator]();
   try {
@@ -121,7 +121,7 @@ export function readBytes(input: Input): Groups {
   );
 }
 
-/** The same as UTF-8. It may still begin with a byte-order mark. */
+/** Like `readBytes`, converted to UTF-8. The text may still begin with a byte-order mark. */
 export function readText(input: Input, namedEncoding = 'utf-8'): Groups {
   return bySignature(readBytes(input), (signature, all) => {
     const foreign = FOREIGN_SIGNATURES.find(([pattern]) => pattern.test(signature));

@@ -42,7 +42,7 @@ export class JsonCutter extends Cutter {
     for (let at = position; at < bytes.length; at++) {
       const byte = bytes[at];
       const closes = byte === CLOSE_BRACE || byte === CLOSE_BRACKET;
-      // What is no object ends here, and is a bad record.
+      // A value that is not an object ends here, and is a bad record.
       if (depth === 0 && at > position && (closes || byte <= SPACE || byte === COMMA))
         return this.found(at, at, 0);
       if (byte === QUOTE) {
@@ -68,7 +68,7 @@ function skipSpace(bytes: Buffer, at: number): number {
   return at;
 }
 
-/** Whether records are other than a line each; undefined if `head` does not show yet. */
+/** Whether the text is JSON other than JSON Lines. Undefined if `head` is too short to tell. */
 function spansLines(head: Buffer, lineEnd: number): boolean | undefined {
   const first = skipSpace(head, 0);
   const startsWith = (at: number, ...bytes: number[]): boolean | undefined => {

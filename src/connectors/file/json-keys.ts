@@ -29,8 +29,8 @@ function keysOf(objects: readonly JsonObject[]): string[] {
 }
 
 /**
- * The same for `Order ID`, `order_id` and `orderId`. A mark that parts no two words counts, as in `_id`, `@type`,
- * `rate%` and `v1.1`.
+ * Gives one key for `Order ID`, `order_id` and `orderId`. Punctuation is kept unless it separates words: `_id`,
+ * `@type`, `rate%`, `v1.1`.
  */
 function looseKey(key: string): string {
   return key

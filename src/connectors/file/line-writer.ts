@@ -30,7 +30,7 @@ export class OutputClosedError extends GStreamError {
   }
 }
 
-/** Whether the file is still to get its header. It refuses to add to one that has another. */
+/** Whether the header still has to be written. Throws if the file has a different one. */
 async function lacksHeader(path: string, header: Buffer, isCreated: boolean): Promise<boolean> {
   if (isCreated || header.length === 0) return isCreated;
   const facts = await stat(path);
@@ -80,7 +80,8 @@ export async function openLineWriter(
     path === undefined
       ? { output: process.stdout as Writable, isNew: true }
       : await openFile(path, mode, framing.header.length > 0 ? header : framing.header).catch(fail);
-  // A failed write is told through its callback. Unheard, the same news as an event would end the process.
+  // A failed write is reported through its callback. The stream also emits the error, which would end the process if
+  // nothing listened.
   output.off('error', ignore).on('error', ignore);
   const send = async (bytes: Buffer): Promise<void> => {
     const error = await new Promise<Error | null | undefined>((resolve) => output.write(bytes, resolve));

@@ -17,7 +17,7 @@ export interface Partitioning {
   readonly mark?: MarkRule;
 }
 
-/** When a folder gets an empty file that says it is whole. Once the input has ended, each that was written does. */
+/** When a partition's folder gets its success file. At the end of the input, every folder that was written gets one. */
 export interface MarkRule {
   readonly fileName: string;
   readonly delayMs: number;

@@ -10,7 +10,10 @@ import { partFiles, type AddRows, type FolderFormat } from './part-files.js';
 import { DEFAULT_MARK_NAME, foldersOfKey, prefixOf, type Partitioning } from './partition-folders.js';
 import { SuccessMarks } from './success-marks.js';
 
-/** The files of a job that ends. Those of any other job or program have other names, and are never removed. */
+/**
+ * Matches the files that a job with a finite input writes. Other jobs and programs use other names, and their files are
+ * never removed.
+ */
 const REPLACED = /^part-0(\.(json|csv|tsv|avro|txt)|-\d+\.parquet)$/;
 const APPENDED = /^part-[\da-f-]{36}[.-]/;
 
@@ -91,7 +94,7 @@ export class PartitionWriter implements LineWriter {
     }
   }
 
-  /** Takes on the marks that other writers owe, as those may have died. */
+  /** Takes over the folders that other writers have not marked, as those writers may have died. */
   async adoptUnmarked(): Promise<void> {
     const { mark } = this.target.partitioning;
     if (!mark) return;

@@ -1,3 +1,8 @@
+/**
+ * Reads files as records. Bytes arrive in *groups*, as they are read. A *cutter* finds where each record of a text
+ * begins and ends. A file's *head* is its first bytes, from which its encoding, its delimiter and its header are worked
+ * out.
+ */
 import type { Backend } from '../../compute/backend.js';
 import { hasCode } from '../../data/errors.js';
 import { MAX_RECORD_BYTES } from '../../data/limits.js';
@@ -38,7 +43,7 @@ export interface FileRecords {
   readonly values: PackedValues;
   /** The line that each begins on, unless the file is binary. */
   readonly lines?: readonly number[];
-  /** The file's own, where it takes another than the format's. */
+  /** Given if this file needs a decoder other than the format's. */
   readonly decoder?: Decoder;
 }
 

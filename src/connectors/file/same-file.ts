@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { GStreamError } from '../../data/errors.js';
 
-/** Undefined unless it is a regular file. What is wrong with a path is told when it is opened. */
+/** Undefined unless it is a regular file. A bad path is reported later, when it is opened. */
 async function identityOf(path: string): Promise<string | undefined> {
   const facts = await stat(path, { bigint: true }).catch(() => undefined);
   return facts?.isFile() ? `${facts.dev}:${facts.ino}` : undefined;

@@ -59,7 +59,7 @@ export class Admin {
         if (!(await cluster.connections.supports(address, request))) return ids;
         for (const { errorCode, topic, id } of await cluster.connections.send(address, request)) {
           if (errorCode === Code.UNKNOWN_TOPIC_OR_PARTITION) {
-            // This broker may be behind the others, and no id would pass for an unchanged one.
+            // This broker may be behind the others, and a missing id would be taken for an unchanged one.
             if (await this.leaders.lookUp(topic))
               throw new PassingFault(`a broker does not know topic "${topic}" yet`);
             continue;
@@ -109,7 +109,7 @@ export class Admin {
 
   async mayCreateTopic(name: string): Promise<boolean> {
     try {
-      // A policy may want settings that this question lacks.
+      // A topic policy may insist on settings that this request lacks.
       await this.askController(
         name,
         createTopicRequest(name, 1, {}, true),
@@ -166,7 +166,7 @@ export class Admin {
   }
 
   async offsetRanges(partitions: readonly TopicPartition[]): Promise<OffsetRange[]> {
-    // Each only grows, so asking in this order keeps them in order.
+    // Each of these offsets only grows, so asking for the lowest first keeps them in order.
     const starts = await this.listOffsets(partitions, EARLIEST, 'uncommitted');
     const stables = await this.listOffsets(partitions, LATEST, 'committed');
     const ends = await this.listOffsets(partitions, LATEST, 'uncommitted');

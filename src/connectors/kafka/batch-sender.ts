@@ -75,7 +75,7 @@ export class BatchSender {
   }
 
   private async sendInOrder(queues: readonly Queue[], produce: Produce, deadlineMs: number): Promise<void> {
-    // From a producer that it has not heard yet a partition takes any sequence, so no second may overtake these.
+    // A partition accepts any sequence number from a producer that is new to it, so the first batches go alone.
     for (const round of intoRounds(queues.map((queue) => queue.splice(0, 1)))) {
       this.checkTimeLeft(deadlineMs);
       await this.settle(round, produce);
@@ -91,7 +91,9 @@ export class BatchSender {
     }
   }
 
-  /** Until the brokers have all of a round. A repeated batch keeps its sequence, so it is stored once. */
+  /**
+   * Retries until the brokers have the whole round. A repeated batch keeps its sequence number, so it is stored once.
+   */
   private async settle(
     round: Round,
     produce: Produce,

@@ -39,7 +39,7 @@ export class Cluster {
   private readonly closing = new AbortController();
   private readonly coordinators = new Map<string, Address>();
   private readonly explained = new WeakSet<Denied>();
-  /** Whom to ask, best first. */
+  /** The brokers to ask, best first. */
   private contacts: readonly Address[];
 
   constructor(

@@ -12,7 +12,7 @@ export type ScanEnd =
 
 export interface TopicAddress {
   readonly kind: 'kafka';
-  /** With `among`, it is only that set in words. */
+  /** With `among`, this is only a description of that set. */
   readonly topic: string;
   readonly among?: TopicSet;
   readonly end?: ScanEnd;

@@ -9,7 +9,7 @@ const PATIENCE_MS = 8000;
 const FIRST_BACKOFF_MS = 2;
 const MAX_BACKOFF_MS = 250;
 
-/** A fault that `retry` rides out. It never leaves the connector. */
+/** A fault after which `retry` tries again. It never leaves the connector. */
 export class PassingFault extends Error {
   /** The broker has ended the connection. */
   readonly isHangUp?: boolean;
@@ -25,7 +25,7 @@ export class PassingFault extends Error {
 /** The request may have reached the broker, and may still take effect. */
 export class Unanswered extends PassingFault {}
 
-/** The right broker was asked, a moment too early. */
+/** The previous transaction is still being ended, so the request came a moment too early. */
 export class TransactionEnding extends PassingFault {}
 
 /** A missing ACL. `Cluster.explain` says which. */

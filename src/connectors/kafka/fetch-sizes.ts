@@ -2,7 +2,10 @@ import type { TopicPartition } from '../../ports/log.js';
 import { partitionName } from './protocol/wire.js';
 import { Field, UNCOUNTED_BYTES } from './records/layout.js';
 
-/** Of a batch: room for markers, for batches that grow a little, and for the size of the one that is cut. */
+/**
+ * A share of a batch to add: for transaction markers, for batches that grow a little, and for the length field of a cut
+ * batch.
+ */
 const SLACK = 1 / 16;
 
 interface Sample {

@@ -36,7 +36,10 @@ export class Fetcher {
   private readonly underWay = new Set<Promise<Fetch>>();
   private turn = 0;
   private throttleCount = 0;
-  /** Of the bytes that callers ask for. A broker sends nothing at all of an answer that would exceed the fetch quota. */
+  /**
+   * The share of the requested bytes that is really asked for. A broker sends nothing of an answer that would exceed
+   * the fetch quota.
+   */
   private quotaShare = 1;
 
   constructor(

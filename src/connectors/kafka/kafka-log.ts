@@ -1,3 +1,8 @@
+/**
+ * A Kafka client, as the `Log` port describes it. A partition's *leader* is the broker that serves it, and a
+ * *coordinator* is the broker that manages a group or a transactional id. A *transient fault* is one that trying again
+ * can cure. Requests are in `protocol/`, sockets in `transport/`, and record batches in `records/`.
+ */
 import { GStreamError } from '../../data/errors.js';
 import type { JobLog, ProfiledMembership, Throttle } from '../../ports/job-log.js';
 import type { AdminLog, Fetch, FetchLimits, GroupSpec, Position, Producer, Write } from '../../ports/log.js';
@@ -54,7 +59,7 @@ function parseBroker(text: string): Address {
 }
 
 class KafkaLog extends Admin implements JobLog, AdminLog {
-  /** Each topic's, as last heard. */
+  /** The size of the largest record batch that each topic takes, as last heard. */
   private readonly batchLimits = new Map<string, number>();
   readonly framer = gpuFramer((topic) => ({
     maxBatchBytes: this.batchLimits.get(topic),

@@ -8,7 +8,7 @@ import { Code } from './protocol/common.js';
 import { partitionName, type PartitionAnswer, type Request } from './protocol/wire.js';
 import type { ConnectionPool } from './transport/connection-pool.js';
 
-/** How long the brokers must deny a topic that we have seen, before we believe that it was deleted. */
+/** How long the brokers must report a known topic as missing, before we believe that it was deleted. */
 const DELETION_GRACE_MS = 3000;
 
 /** By partition; undefined while a partition has no leader. */
@@ -24,7 +24,7 @@ export interface Question<Item, Answer> {
 /** Knows which broker leads each partition, and puts questions to them. */
 export class Leaders {
   private readonly byTopic = new Map<string, TopicLeaders>();
-  /** The topics that we have seen, each with the time since when it has been denied, if it is. */
+  /** The topics that we have seen. For one that is now reported missing, the time when that began. */
   private readonly seen = new Map<string, number | undefined>();
 
   constructor(private readonly cluster: Cluster) {}

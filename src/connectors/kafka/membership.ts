@@ -32,7 +32,7 @@ export class KafkaMembership implements ProfiledMembership {
   private memberId = '';
   private joins = 0;
   private hasWaited = false;
-  /** What the heartbeats vouch for; nothing while the coordinator holds our join. */
+  /** The generation that heartbeats are sent for. Undefined while a join is pending. */
   private generation?: Generation;
   private leaving?: Promise<void>;
 

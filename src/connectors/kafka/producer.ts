@@ -104,7 +104,7 @@ class KafkaProducer implements Producer {
       }));
   }
 
-  /** The first failure is the answer to every later call. */
+  /** Runs `work` after `earlier`. Once a call has failed, every later one fails with the same error. */
   private async after(earlier: Promise<unknown>, work: () => Promise<void>): Promise<void> {
     try {
       await earlier;

@@ -7,7 +7,7 @@ const URL_PATTERN =
   /^(?:jdbc:)?postgres(?:ql)?:\/\/(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?(?<host>[^/@?]+)\/(?<database>[^/?]+)(?:\?(?<query>.*))?$/;
 const SSL_MODES = ['disable', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
 const PARAMETERS = ['user', 'password', 'ssl', 'sslmode', 'sslrootcert', 'currentSchema'];
-/** They tune Java's driver. */
+/** Parameters that only tune Java's driver, and so are ignored. */
 const HARMLESS_PARAMETER =
   /^(stringtype|reWriteBatchedInserts|prepareThreshold|binaryTransfer|tcpKeepAlive|\w+Timeout|ApplicationName|application_name|useUnicode|characterEncoding)$/;
 const NAME = String.raw`("(?:[^"]|"")+"|[^".\s]+)`;
@@ -84,7 +84,7 @@ function parseUrl(
   };
   const parts: Partial<Record<string, string>> = URL_PATTERN.exec(url)?.groups ?? refuse();
   const parameters = new Map(new URLSearchParams(parts.query));
-  // The name is not quoted: an unescaped "&" in a password makes one of its rest.
+  // The message does not quote the name: after an unescaped "&", it would be the rest of a password.
   if ([...parameters.keys()].some((name) => !PARAMETERS.includes(name) && !HARMLESS_PARAMETER.test(name)))
     fail('url', `The URL has a parameter that is not supported. It may have: ${PARAMETERS.join(', ')}.`);
   if (parts.user) parameters.set('user', decode(parts.user));

@@ -83,7 +83,7 @@ export function mismatch(address: PostgresAddress, { field, quotedName, fullType
   );
 }
 
-/** For the user to run. */
+/** The statement that an error suggests to the user. */
 function createTable({ schema, name }: PostgresAddress, { rowType, key }: TableShape): string {
   const quote = (identifier: string): string => pg.escapeIdentifier(identifier);
   const parts = [

@@ -41,7 +41,7 @@ export function columnTypeFor(type: DataType): string {
   }
 }
 
-/** A type that SQL declared has these two. A TypeScript job's times are instants. */
+/** Only types from SQL have `flavor` and `digits`. A TypeScript job's times are instants. */
 function timeTypeFor({ flavor, digits }: DataType & { flavor?: string; digits?: number }): string {
   if (flavor === 'DATE') return 'date';
   return flavor === undefined && digits !== undefined ? 'timestamp' : 'timestamptz';

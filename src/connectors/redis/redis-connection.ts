@@ -5,7 +5,7 @@ import type { RedisTarget } from './redis-url.js';
 
 const CONNECT_PATIENCE_MS = 3000;
 
-/** A client whose every call ends within seconds, and fails with what `explain` makes of the cause. */
+/** A client whose every call ends within seconds. `explain` turns the cause of a failure into its error. */
 export class RedisConnection {
   readonly client: RedisClient;
   /** Rejects each call under way. */

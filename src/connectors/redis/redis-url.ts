@@ -23,7 +23,7 @@ export interface RedisTarget {
   readonly db: number;
 }
 
-/** What is given beside the URL, and comes before what that says. */
+/** Settings from flags and variables. They take precedence over the URL's. */
 export interface RedisAccess {
   readonly tls?: TlsSettings;
   readonly username?: string;

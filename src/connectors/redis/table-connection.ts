@@ -30,7 +30,7 @@ export async function connectToTable(
   }
 }
 
-/** The checkpoint store knows which faults pass, but its advice names its own flags. */
+/** The checkpoint store's errors tell which faults are transient, but their advice names the store's flags. */
 function explain(target: RedisTarget, error: unknown): GStreamError {
   const { code, cause } = storeError(target, error);
   const [name, reason] = [targetName(target), messageOf(cause)];

@@ -23,7 +23,7 @@ export class RegistryClient implements SchemaRegistry {
   private readonly transport: Transport;
   private readonly schemas = new Recent<string, Schema>();
   private readonly unknownUntilMs = new Recent<string, number>();
-  /** These two grow only with the job's sinks. */
+  /** These two caches need no bound: they grow only with the job's sinks. */
   private readonly ids = new Map<string, number>();
   private readonly latest = new Map<string, Registered>();
 

@@ -56,7 +56,7 @@ export class Transport {
     this.timeoutMs = settings.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   }
 
-  /** To begin a message. */
+  /** The registry's name, as the first words of a message. */
   get name(): string {
     return `The schema registry at ${this.settings.urls.map(baseOf).join(', ')}`;
   }

@@ -1,3 +1,12 @@
+/**
+ * What the processes of a job share through Kafka.
+ * - An *incarnation* is a job's life from a first start, a restore or a reset to the next.
+ * - The *job topic* holds the current incarnation and a copy of every task's last commit.
+ * - A job's *shape* is the part of its plan that stored state depends on.
+ * - A source's *roster* lists its partitions, so that operators know whose watermarks to wait for.
+ * - A *hold* asks all lanes to stop committing while a savepoint is taken.
+ * - A *namesake* is another job that has the same name.
+ */
 import { GStreamError } from '../../data/errors.js';
 import type { FiredRange } from '../../operators/core/fired-ranges.js';
 import type { Position, TopicPartition } from '../../ports/log.js';
@@ -22,7 +31,7 @@ export interface SourceStart extends StartPosition {
   readonly source: string;
   /** Its rank among that source's partitions, for rows of equal time. Stored rows hold this, so it never changes. */
   readonly order: number;
-  /** These are as in `SourceMetadata`. */
+  /** For these three, see `SourceMetadata`. */
   readonly ownWatermarkMs?: number;
   readonly lastDeleted?: string;
   readonly files?: FileProgress;
@@ -38,7 +47,7 @@ export interface IncarnationRecord {
   /** Keeps apart the Redis keys of jobs that have one name on different Kafka clusters. */
   readonly nonce: string;
   readonly shape: JobShape;
-  /** These two are of the job that began it. Earlier releases did not store them. */
+  /** The sinks and lineage of the job that began the incarnation. Release 0.1.0 did not store them. */
   readonly sinks?: readonly string[];
   readonly origins?: Origins;
   readonly shufflePartitions: number;

@@ -17,7 +17,7 @@ export interface OperatorShape {
   /** For each input, the sources and operators that feed it. */
   readonly inputs: readonly (readonly string[])[];
   readonly signature: string;
-  /** Those of the inputs whose retractions must find the rows that it has stored. */
+  /** The operators before it that can retract rows which it has stored. */
   readonly retractors?: readonly string[];
 }
 

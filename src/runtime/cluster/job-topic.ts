@@ -40,7 +40,7 @@ export interface Addition {
 }
 
 export interface TaskCommit extends CommittedOffset {
-  /** All that the task's source has gained, if this commit adds to that. */
+  /** Every partition that has been added to the task's source. Given only by a commit that adds more. */
   readonly roster?: { readonly source: string; readonly additions: readonly Addition[] };
 }
 
@@ -52,7 +52,7 @@ export class JobTopic implements TopicPartition {
   number = 0;
   incarnation: Incarnation | undefined;
   holdUntilMs = 0;
-  /** Grows with each change but a hold or an archive. */
+  /** Counts the changes that have been read, apart from holds and archives. */
   changes = 0;
   archive: Uint8Array | null = null;
   private offset = 0;

@@ -7,7 +7,7 @@ import { consumersOf, stagesOf, type Plan } from '../../topology/plan.js';
 
 /** What a lane tells the others of its group as it joins. */
 interface Profile {
-  /** It has been let into the group before, and so stays. */
+  /** The lane has been let into the group before, and so may stay. */
   readonly isAdmitted: boolean;
   readonly digest: string;
   readonly sinks: readonly string[];
@@ -20,7 +20,7 @@ export function sinksOf(plan: Plan): string[] {
   return [...new Set(consumersOf(stagesOf(plan), 'sink').map(({ location }) => describeLocation(location)))];
 }
 
-/** Each process has a stdout of its own. */
+/** Stdout does not count as shared, since each process has its own. */
 function sharesSink(some: readonly string[], others: readonly string[]): boolean {
   return some.some((sink) => sink !== 'stdout' && others.includes(sink));
 }
@@ -32,7 +32,7 @@ export function namesakeWarning(plan: Plan, storedSinks: readonly string[] | und
   return `The stored job named ${plan.name} began by writing to ${storedSinks.join(' and ')}, which this one does not. If they are different jobs, they would share offsets and state: ${NAME_IT}.`;
 }
 
-/** Whether a pod of release 0.1.0 is in the group. It states no profile, and as the leader passes none on. */
+/** Whether a pod of release 0.1.0 is in the group. Such a pod sends no profile and, as the leader, forwards none. */
 export function hasOldMember(profiles: readonly string[]): boolean {
   return profiles.length === 0 || profiles.includes('');
 }

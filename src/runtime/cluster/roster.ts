@@ -5,7 +5,7 @@ import type { Addition, JobTopic } from './job-topic.js';
 import { nameOf } from './topics.js';
 
 export interface Member extends SourceStart {
-  /** Its place among the tasks that a receiver of watermarks waits for. */
+  /** Its number among the senders whose watermarks a receiver waits for. */
   readonly sender: number;
 }
 
@@ -55,7 +55,10 @@ export class Roster {
     return this.byName.get(nameOf(partition));
   }
 
-  /** With the partitions that it lacks, which start from `watermarkMs`. The counts are of its source's topics. */
+  /**
+   * This roster plus the partitions that it lacks, which start from `watermarkMs`. The counts are of the source's
+   * topics.
+   */
   grownTo(partitionCounts: ReadonlyMap<string, number>, watermarkMs: number): Roster {
     const known = new Map(this.members.map(({ topic, partition }) => [topic, partition + 1]));
     const added = [...partitionCounts]

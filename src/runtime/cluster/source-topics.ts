@@ -31,7 +31,7 @@ export async function findSourceTopics(log: Log, plan: Plan): Promise<Map<string
   return all;
 }
 
-/** The same for a job that has begun, which must still have every topic that it has read. */
+/** Like `findSourceTopics`, for a job that has begun. Every topic that it has read must still exist. */
 export async function countSourceTopics(
   log: Log,
   plan: Plan,
@@ -52,7 +52,7 @@ export async function countSourceTopics(
   return counts;
 }
 
-/** Those of one source. */
+/** The partition counts of one source's topics. */
 export function ownCounts(
   plan: Plan,
   source: SourceStage,
@@ -65,7 +65,7 @@ async function countExisting(log: Log, plan: Plan, known: readonly string[]): Pr
   const hasPattern = plan.sources.some(({ spec }) => patternOf(spec.location));
   const matched = hasPattern ? (await log.topicNames()).filter((topic) => sourceOfTopic(plan, topic)) : [];
   const topics = [...new Set([...sourceTopicsOf(plan), ...fileTopicsOf(plan), ...known, ...matched])].sort();
-  // Each start of a pod makes those that stand for files.
+  // The topics that stand for files are created whenever a pod starts.
   const counts = await Promise.all(
     topics.map((topic) => (isFileTopic(topic) ? Promise.resolve(1) : log.partitionCount(topic))),
   );

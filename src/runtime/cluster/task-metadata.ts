@@ -10,14 +10,14 @@ const VERSION = 1;
 
 export interface SourceMetadata {
   readonly watermarkMs: number;
-  /** What its own records have given, while idleness has moved `watermarkMs` beyond that. */
+  /** The watermark that its records alone would give. Set only while idleness has moved `watermarkMs` beyond that. */
   readonly ownWatermarkMs?: number;
   readonly isIdle: boolean;
   /** Its last fetch left records unread. */
   readonly hasBacklog: boolean;
-  /** It is a table's, and has not yet been read to its end. */
+  /** The partition belongs to a table, and has not yet been read to its end. */
   readonly isLoading: boolean;
-  /** The fewest partitions that its source has. The first of them states them all. */
+  /** Its source has at least this many partitions. The source's first partition has the exact number. */
   readonly senders: number;
   /** A digest of its last record's key, if that was a change that deleted a row. */
   readonly lastDeleted?: string;

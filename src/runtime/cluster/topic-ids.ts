@@ -8,9 +8,9 @@ import type { Incarnation, IdentifiedPartition } from './incarnation.js';
 
 /** The user's answers to a topic whose id has changed. With neither, the job stops. */
 export interface RemadeTopicPolicy {
-  /** Read it from its start. */
+  /** Read the new topic from its start. */
   readonly skipLostRecords?: boolean;
-  /** It is a copy, with the same records at the same offsets. */
+  /** The new topic is a copy of the old, with the same records at the same offsets. */
   readonly keepOffsets?: boolean;
 }
 

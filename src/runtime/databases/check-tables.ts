@@ -25,7 +25,7 @@ export function tableChecksOf(plan: Plan, accessOf: DatabaseAccessOf | undefined
   ];
 }
 
-/** Passes over a database that is down: the lanes wait for it, and check it then. */
+/** Skips a database that is down: the lanes wait for it, and check it then. */
 export async function checkTablesThatAnswer(plan: Plan, accessOf: DatabaseAccessOf): Promise<void> {
   for (const check of tableChecksOf(plan, accessOf)) {
     await check.run().catch((error: unknown) => {
@@ -34,7 +34,7 @@ export async function checkTablesThatAnswer(plan: Plan, accessOf: DatabaseAccess
   }
 }
 
-/** Waits through an outage. */
+/** If a database is down, this waits until it is back. */
 export async function checkTables(
   plan: Plan,
   accessOf: DatabaseAccessOf | undefined,

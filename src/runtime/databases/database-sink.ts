@@ -30,7 +30,7 @@ export function openWriter(
   return database.openWriter(location, shape, accessOf?.(database.flagPrefix) ?? {});
 }
 
-/** Where a refused row is said to be. */
+/** How errors and dead letters name a row that the database refused. */
 export interface RowOrigins {
   readonly partition: number;
   originAt(offset: number): Readonly<Record<string, string | number>>;
@@ -57,7 +57,7 @@ export class DatabaseSink {
     );
   }
 
-  /** If bad records stop the job, the first refusal does so before the offset can pass it. */
+  /** If bad records stop the job, the first refused row throws before the stored offset can pass it. */
   write(batch: RowBatch, origins: RowOrigins): Promise<readonly Refusal[]> {
     const stops = this.engine.plan.badRecords.kind === 'stop';
     return this.writer.use((writer) =>

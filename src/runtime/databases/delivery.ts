@@ -49,7 +49,7 @@ export class Delivery {
     });
   }
 
-  /** Until it has finished, or is halted. Rejects with what no retry can mend. */
+  /** Runs until it has finished or is halted. Rejects only with an error that no retry can cure. */
   async run(): Promise<void> {
     const { engine, services } = this.context;
     const { signal } = this.halted;
@@ -114,7 +114,8 @@ export class Delivery {
     const { log, logger } = services;
     if (partitions.length === 0) return [];
     await this.sink.writer.connect();
-    // It ends the transaction of a lane that died in this place, which the offsets would wait for.
+    // Opening the producer aborts any transaction of the dead lane that had its id. Reading the offsets would wait for
+    // that.
     await this.openProducer();
     const topicId = (await log.topicIds([this.topic])).get(this.topic);
     const commits = await log.committedOffsets(this.topic, partitions, { stable: true });

@@ -19,9 +19,11 @@ export interface KafkaFacts extends TopicPartition, OffsetRange {
 export class StagedPartition implements Position, RowOrigins {
   readonly topic: string;
   readonly partition: number;
-  /** The next to fetch. It is behind the stored one only while refusals from before a crash are being reported. */
+  /**
+   * The next offset to fetch. It is behind the database's only while refusals from before a crash are being reported.
+   */
   offset: number;
-  /** The high watermark, as an open transaction may stand before others that are committed. */
+  /** The high watermark, not the last stable offset: an open transaction may stand before committed ones. */
   readonly endWhenOpened: number;
 
   private constructor(

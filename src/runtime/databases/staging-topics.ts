@@ -48,7 +48,7 @@ interface Backlog {
   readonly waiting: number;
 }
 
-/** By partition, in offsets. */
+/** How many offsets of each partition have not been delivered. */
 async function backlogOf(log: Log, topic: string): Promise<Backlog[]> {
   const partitions = allPartitions(await countPartitions(log, [topic]));
   const commits = await log.committedOffsets(topic, partitions, { stable: false });

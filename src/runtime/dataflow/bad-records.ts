@@ -9,7 +9,9 @@ import type { Culprit } from './culprit.js';
 import type { Outbox } from './outbox.js';
 import { Redactor } from './redactor.js';
 
-/** Does with a bad record what the job asks. Sensitive values get no further than a cleared dead letter. */
+/**
+ * Applies the job's policy for bad records. Sensitive values go nowhere but to dead letters that are cleared for them.
+ */
 export class BadRecords {
   private readonly policy: BadRecordPolicy;
   private readonly redactor: Redactor;
@@ -23,7 +25,10 @@ export class BadRecords {
     this.redactor = new Redactor(audit);
   }
 
-  /** `culprit` is called only if the record is to be named. A reason `isValueFree` if it owes nothing to the row. */
+  /**
+   * `culprit` is called only if the record has to be named. Set `isValueFree` if the reason quotes nothing from the
+   * row.
+   */
   report(reason: string, culprit: () => Culprit, { isValueFree = false } = {}): void {
     const { policy, redactor } = this;
     const safeReason = isValueFree ? reason : redactor.reason(reason);

@@ -5,7 +5,7 @@ import { INT64, ORDER_COLUMNS } from '../../operators/core/input-row.js';
 
 const WORD = 2 ** 32;
 
-/** Counts the rows that each record has become. They pass in order, and may span batches. */
+/** Counts how many rows each record has turned into. A record's rows arrive in order, and may span batches. */
 export class CopyCounter {
   private last: { source: unknown; offset: unknown; copy: bigint } | undefined;
   private count = 0;

@@ -1,3 +1,11 @@
+/**
+ * Takes batches through a job's steps, in the same way for lanes, scratch runs and tests.
+ * - A *pipe* is a run of stateless steps, compiled into one program. Its rows go on to sinks, shuffles or further
+ *   steps.
+ * - A *chunk* is consecutive records of one partition or file. A batch is decoded from one or more.
+ * - Every row carries *origin* columns, so that a row which fails can be traced to its record or key, the *culprit*.
+ * - The *outbox* holds all output until the next commit.
+ */
 import type { Backend, Batch, Evaluation } from '../../compute/backend.js';
 import { scoped } from '../../compute/scope.js';
 import { columnReader, type Table } from '../../data/table.js';

@@ -20,8 +20,8 @@ export interface PipeRun {
 }
 
 /**
- * The record of each row that the pipe's `probe` finds late, and would not had idleness not moved the watermark.
- * `leadsMs` says by record how far it had moved it.
+ * Finds the records whose rows are late only because idleness moved the watermark. `leadsMs` says for each record how
+ * far it had been moved.
  */
 export async function findIdleLate(
   backend: Backend,
@@ -48,7 +48,7 @@ export async function findIdleLate(
   });
 }
 
-/** The pipe's program up to its last such test, with the rows that fail one failing, so that they are read back. */
+/** The pipe's program up to its last test of lateness. Late rows fail in it, and failed rows are read back. */
 export function probeOf({ program, originColumns: [record] }: Pipe, test: Lateness): Program | undefined {
   const { inputs, steps } = program;
   const failingLate = (step: Step): Step[] => {

@@ -21,7 +21,7 @@ const SAMPLING_INTERVAL_MS = 5000;
 
 export interface LateCounts {
   readonly late: number;
-  /** Those of them that only idleness made late. */
+  /** How many of the late records were late only because of idleness. */
   readonly idleLate: number;
 }
 

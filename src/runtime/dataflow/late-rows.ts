@@ -108,7 +108,7 @@ export class LateRows {
       this.divert(records, origins);
       idleRows = records.length;
       if (rows > 0) counts = await checks.records?.count(run, rows, origins, records);
-      // These are no dead letters, since a replay would count them twice in the windows that have them.
+      // These do not become dead letters, since a replay would count them twice in the windows that have them.
       await this.findIdle(run, origins, checks.partly);
     }
     metrics.add('lateRecords', counts?.late ?? rows);

@@ -11,7 +11,7 @@ import type { Culprit } from './culprit.js';
 
 /** What the origin columns of a stage's rows mean. */
 export interface Origins {
-  /** Whether the first of them holds the numbers of records, which only then `spans` needs. */
+  /** Whether the first origin column holds record numbers. `spans` needs that column only if it does. */
   readonly areRecords: boolean;
   /** A row was made by the first of these whose `endRecord` is above the row's record, or else by the last. */
   readonly tasks: readonly { readonly partition: number; readonly endRecord: number }[];
@@ -24,7 +24,7 @@ export interface Origins {
 export interface ChunkTask {
   readonly partition: number;
   watermarkMs: number;
-  /** What its own records have given, while idleness has moved `watermarkMs` beyond that. */
+  /** The watermark that its records alone would give. Set only while idleness has moved `watermarkMs` beyond that. */
   ownWatermarkMs?: number;
   /** These two are for a source of several topics. `order` ranks its partitions, in place of their numbers. */
   readonly topic?: string;
@@ -44,7 +44,7 @@ export interface SourceChunk {
   /** Negative where there is none. */
   timestampAt(index: number): number;
   keyAt(index: number): Uint8Array | null;
-  /** All that `keyAt` gives, where that is quicker. */
+  /** The keys of all the records at once, for chunks where that is quicker than calling `keyAt` for each. */
   keys?(): PackedValues;
   headersAt?(index: number): readonly Header[];
 }

@@ -4,7 +4,7 @@ import type { Culprit } from './culprit.js';
 
 const WITHHELD = 'details are withheld, as the job has sensitive fields';
 
-/** Keeps only what cannot hold a row's values, since a reason may quote them in any form. Other jobs keep all. */
+/** In a job with sensitive values, removes whatever could quote a row from errors. In other jobs it changes nothing. */
 export class Redactor {
   constructor(private readonly audit: Audit) {}
 

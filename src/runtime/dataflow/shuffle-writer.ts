@@ -75,12 +75,13 @@ export class ShuffleWriter {
   ) {}
 
   async add(batch: Batch): Promise<void> {
-    // On a GPU, reducing takes a round trip, so it waits for the fold, unless that would copy every row's strings.
+    // On a GPU, reducing costs a round trip. So it is put off until the fold, unless that would copy every row's
+    // strings.
     const reducesNow = this.backend.kind === 'cpu' || batch.types.some(isInHeap);
     this.isFolded = reducesNow && this.held.length === 0;
     this.held.push(reducesNow ? await this.reduce(batch) : this.backend.slice(batch, 0, batch.rows));
     if (this.held.length < MAX_HELD_BATCHES && this.heldBytes <= this.maxHeldBytes) return;
-    // Also for one batch: its strings may keep a whole fetch alive.
+    // Even a single batch is folded, as its strings may keep a whole fetch in memory.
     await this.fold();
     if (this.heldBytes > this.maxHeldBytes / 2) await this.flush();
   }

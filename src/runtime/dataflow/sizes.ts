@@ -7,7 +7,7 @@ import { consumersOf, stagesOf, type Plan } from '../../topology/plan.js';
 export interface Sizes {
   readonly batchBytes: number;
   readonly batchRows: number;
-  /** The host reads a broker's answer that is smaller, in about the time of a round trip to the GPU. */
+  /** The host reads a fetch response smaller than this itself, in about the time of a round trip to the GPU. */
   readonly minDeviceFetchBytes: number;
   /** Likewise, the host encodes a sink's batch of fewer rows. */
   readonly minGpuSinkRows: number;

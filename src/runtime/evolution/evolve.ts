@@ -1,3 +1,11 @@
+/**
+ * Carries a savepoint's state over to an edited job.
+ * - *Saved* means the job in the savepoint, and *wanted* the edited one.
+ * - An operator's *signature* is a text that describes its state. Its *basis* is the piece that no edit may change: the
+ *   kind of operator, its keys, window and order.
+ * - The rest describes its *parts*: aggregates, stored columns and state fields, which may be added or dropped.
+ * - An *heir* is the operator or part of the edited job that takes over a saved one's state.
+ */
 import { describeDuration } from '../../data/duration.js';
 import { isOfOtherFormat } from '../cluster/job-shape.js';
 import { Findings, type StateChoices } from './findings.js';
@@ -11,7 +19,7 @@ export interface Handover {
   readonly id: string;
   readonly before: Contents;
   readonly after: Contents;
-  /** For each part of `after`, the place of the part of `before` that it carries on from, or -1. */
+  /** For each part of `after`, the index of the part of `before` that it takes over from, or -1 if it is new. */
   readonly aggregates: readonly number[];
   readonly carried: readonly (readonly number[])[];
   readonly state: readonly number[];
@@ -24,7 +32,7 @@ export interface Evolution extends Pick<Findings, 'problems' | 'restrictions' | 
   readonly handovers: ReadonlyMap<string, Handover>;
 }
 
-/** Compares two versions of a job. Where it is not plain what becomes of some state, that is a problem. */
+/** Compares two versions of a job. State whose heir is not clear is reported as a problem. */
 export function evolve(saved: JobVersion, wanted: JobVersion, choices: StateChoices = {}): Evolution {
   const findings = new Findings(choices);
   const { problems, restrictions, notes } = findings;
@@ -60,7 +68,7 @@ function checkRetractions(
   }
 }
 
-/** Whether some state belongs in another place than it has. Equal signatures can hide that. */
+/** Whether some state must move to another operator or part, which can be so even if the signatures are equal. */
 export function movesState({ handovers }: Evolution): boolean {
   return [...handovers].some(
     ([savedId, { id, aggregates, carried }]) =>
@@ -107,7 +115,9 @@ function canBeEmpty({ function: name, type, set }: StoredAggregate): boolean {
   return !type || type.nullable || name === 'count' || (name === 'sum' && set === undefined);
 }
 
-/** If an earlier upgrade added it, saved rows hold a stand-in, which a null argument would let out. */
+/**
+ * If an earlier upgrade added this aggregate, saved rows hold a placeholder for it. A null argument would expose that.
+ */
 function checkWidening(
   id: string,
   { basis }: Contents,
@@ -132,7 +142,8 @@ function addAggregate(
   findings.notes.push(`${subject}, and counts from the upgrade on.`);
   const { function: name, type } = aggregate;
   if (!type || canBeEmpty(aggregate)) return;
-  // A running total is written only with a new row, which gives it a value. Text has no greatest value to wait with.
+  // A running total is emitted only with a new row, which replaces the placeholder. Text has no greatest value to serve
+  // as one.
   const canWait =
     basis.startsWith('running') &&
     !(name === 'min' && ['string', 'bytes', 'array', 'map'].includes(type.kind));

@@ -19,7 +19,7 @@ export class Findings {
   /** Why the state cannot be carried over. */
   readonly problems: string[] = [];
   readonly restrictions: Restriction[] = [];
-  /** What the user should know if it is. */
+  /** What the user should know if the state is carried over. */
   readonly notes: string[] = [];
   private readonly asked = new Set<string>();
 

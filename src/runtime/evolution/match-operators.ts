@@ -4,7 +4,7 @@ import { fits, type Part } from './match-parts.js';
 import { Pairing } from './pairing.js';
 import { operatorsOf, type JobVersion, type OperatorVersion } from './version.js';
 
-/** An id that was given by the operator's place in the job, and so says nothing about which one it is. */
+/** Matches an id that was generated from the operator's position in the job, and so does not identify it. */
 const NUMBERED =
   /^(?:aggregate|apply|count-window|deduplicate|join|kernel|lag|match|over|process|sink|table|top|window)-\d+$/;
 
@@ -32,13 +32,14 @@ export class OperatorMatch {
       this.match(ready);
     }
     for (const operator of this.pairing.saved) {
-      // What follows from another problem is not reported, but a flag that names it is no mistake.
+      // An operator that is unmatched only because of another problem is not reported. A flag that names it still
+      // counts as used.
       if (waiting.includes(operator)) findings.choiceFor(operator.id);
       else this.reportUnpaired(operator);
     }
   }
 
-  /** From the saved to the new. */
+  /** Each saved operator, with the new one that takes over from it. */
   get pairs(): ReadonlyMap<OperatorVersion, OperatorVersion> {
     return this.pairing.pairs;
   }

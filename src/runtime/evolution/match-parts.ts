@@ -15,7 +15,7 @@ export interface Part {
   readonly origin: Origin | undefined;
 }
 
-/** SQL names these by their places, so the name says nothing about which one it is. */
+/** SQL names these by their positions, so the name does not identify the part. */
 const NUMBERED =
   /^(?:left\.|right\.)?(?:(?:count|sum|min|max|avg|variance|(?:var|stddev)_(?:pop|samp)|stddev|(?:first|last)_value|percentile|listagg|array_agg|collect|lag)_|EXPR\$)\d+$/;
 
@@ -29,7 +29,7 @@ export function describePart({ name, noun, origin }: Part): string {
   return `${noun} ${name}${origin?.text && NUMBERED.test(name) ? `, ${origin.text},` : ''}`;
 }
 
-/** For each new part of the saved operator `id`, the place of the saved part that it carries on from, or -1. */
+/** For each new part of the saved operator `id`, the index of the saved part that it takes over from, or -1. */
 export function matchParts(
   id: string,
   saved: readonly Part[],

@@ -1,6 +1,6 @@
 /** Pairs saved things with those of the new job, one rule after another. */
 export class Pairing<T> {
-  /** From the saved to the new. */
+  /** Each saved thing that has been paired, with its new partner. */
   readonly pairs = new Map<T, T>();
 
   /** These two lists hold what has no partner yet. */

@@ -164,7 +164,8 @@ function extremesOf(type: ColumnType): readonly [Value, Value] {
     case 'decimal':
       return [1n - 10n ** BigInt(type.precision), 10n ** BigInt(type.precision) - 1n];
     default:
-      // Empty is the least, and `evolve` refuses an edit that needs the greatest.
+      // The empty value is the least of its type. There is no greatest, and `evolve` refuses an edit that would need
+      // one.
       return [null, null];
   }
 }

@@ -11,7 +11,7 @@ export interface StoredAggregate {
   readonly type: DataType | undefined;
   /** The number of the column of values that it keeps, if it does. */
   readonly set: number | undefined;
-  /** Whether it keeps each row's value with its position, for a list. */
+  /** Whether it keeps each row's value with its position, as ARRAY_AGG and LISTAGG do. */
   readonly isListed: boolean;
   readonly isByArrival: boolean;
 }

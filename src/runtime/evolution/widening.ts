@@ -39,7 +39,7 @@ export function widening(from: AnyType, to: AnyType): Convert {
     value && new Map([...(value as Map<string, Value>)].map(([key, one]) => [key, convert(one)]));
 }
 
-/** Converts a row. `sources` has, for each new field, the place of its old one, or -1 for null. */
+/** Converts a row. `sources` has, for each new field, the index of its old one, or -1 for null. */
 export function rearranging(
   from: readonly Field[],
   to: readonly Field[],

@@ -4,9 +4,9 @@ import { GStreamError, hasCode } from '../../data/errors.js';
 import { nameOfStage, type Plan, type SourceStage } from '../../topology/plan.js';
 import type { FilePosition } from './file-sequence.js';
 
-/** How far a durable job has read a source's files. It is committed beside the offset. */
+/** How far a durable job has read a source's files. It is committed with the offset. */
 export interface FileProgress {
-  /** As the job's first start found them. An offset means nothing in any others. */
+  /** The files as the job's first start found them. The offset is valid only for exactly those files. */
   readonly identity: FileIdentity;
   readonly position?: FilePosition;
   readonly isRead: boolean;

@@ -1,6 +1,7 @@
 /**
- * A source's files are read in turn, as its only partition. An offset is a line, counted on through the files, but is
- * never the same for two records. A position says all that it takes to go on from a record.
+ * A source's files are read one after another, as if they were its only partition. A record's *offset* is its line
+ * number, counted on through all the files, and raised where two records share a line. A *position* holds all that is
+ * needed to resume after a record.
  */
 import { scoped } from '../../compute/scope.js';
 import type { ListedFile } from '../../connectors/file/list-files.js';
@@ -19,12 +20,12 @@ import { keysOfFile } from './file-keys.js';
 import { watermarkCeilings } from './file-times.js';
 
 export interface FilePosition {
-  /** The number of the file in hand, and how many of its records have been read. */
+  /** The number of the current file, and how many of its records have been read. */
   readonly file: number;
   readonly records: number;
   /** The last offset before that file. */
   readonly firstOffset: number;
-  /** That file's own. */
+  /** The watermark of that file alone. */
   readonly watermarkMs: number;
 }
 
@@ -77,12 +78,12 @@ export class FileSequence {
     return { ...this.place, watermarkMs: this.task.watermarkMs };
   }
 
-  /** The source's, which stays behind the files that are still to come. */
+  /** The source's watermark. It stays behind the first records of the files that are still to come. */
   get watermarkMs(): number {
     return Math.max(this.floorMs, Math.min(this.task.watermarkMs, this.ceilingMs));
   }
 
-  /** It only moves processing time. */
+  /** A chunk with no records, which only moves processing time on. */
   emptyChunk(): SourceChunk {
     return this.chunkOf({ values: packValues([]) }, undefined);
   }

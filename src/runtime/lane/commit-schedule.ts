@@ -1,6 +1,6 @@
 import type { Clock } from '../../ports/clock.js';
 
-/** On average. Hurried lanes wake each other, so without a limit they would never rest. */
+/** An average. One lane's early commit prompts the next lane's, so without a limit they would commit all the time. */
 const EARLY_COMMITS_PER_INTERVAL = 3;
 /** After a quiet time: enough for a result to cross several stages at once. */
 const EARLY_COMMITS_IN_A_ROW = 8;
@@ -23,7 +23,7 @@ export class CommitSchedule {
     return this.isHurried && isCaughtUp ? Math.min(this.regularAtMs, this.earlyFromMs) : this.regularAtMs;
   }
 
-  /** Something that has already waited for a commit, or behind a backlog, is ready to go on. */
+  /** Asks for an early commit, for work that has already waited for a commit or behind a backlog. */
   hurry(): void {
     this.isHurried = true;
   }

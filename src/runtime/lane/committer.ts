@@ -18,7 +18,9 @@ export interface Epoch {
   readonly sealed: readonly Sealed[];
   readonly outputs: readonly Output[];
   readonly outputBytes: number;
-  /** The one under which the tasks' offsets were read: the broker refuses it once they have moved. */
+  /**
+   * The generation under which the tasks' offsets were read. The broker refuses the commit if they have moved since.
+   */
   readonly generation: Generation;
   readonly partitionCounts: ReadonlyMap<string, number>;
   /** Whether a pod of release 0.1.0 is in the group, and must be able to read what is sent. */
@@ -101,7 +103,10 @@ export class Committer {
     });
   }
 
-  /** A fetch names its topic, so only a look after it shows that the records were of the topic that the task knows. */
+  /**
+   * A fetch names its topic but not the topic's id. Only a check after the fetch shows that the topic was not
+   * recreated.
+   */
   private async checkTopicsUnchanged(sealed: readonly Sealed[]): Promise<void> {
     const { engine, services } = this.context;
     const sources = sealed.flatMap(({ task }) => (task instanceof SourceTask && task.topicId ? [task] : []));

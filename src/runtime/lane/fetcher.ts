@@ -5,7 +5,10 @@ import type { QuotaBudget } from './quota-budget.js';
 import type { LaneContext } from './task.js';
 
 const MIB = 2 ** 20;
-/** Of a batch. How far records inflate is a guess, and a fetch that overflows its batch pays for a second. */
+/**
+ * The share of a batch that a fetch aims to fill. How far records inflate is a guess, and an overflow costs a second
+ * batch.
+ */
 const FETCH_SHARE = 7 / 8;
 const LONGEST_WAIT_MS = 100;
 
@@ -39,7 +42,7 @@ export function fetchDeviceOf({ memory, sizes }: Engine, sources: readonly Sourc
 
 /** Keeps one fetch on its way while the last one is processed. */
 export class Fetcher {
-  /** Whether the last fetch was. Waiting for one that is not is idleness. */
+  /** Whether the last fetch was urgent. Time spent waiting for any other counts as idle. */
   isUrgent = false;
   /** Whether `take` would not have to wait. */
   hasArrived = false;

@@ -5,7 +5,7 @@ import type { Task } from './task.js';
 
 export interface KernelPlace {
   readonly kernel: string;
-  /** The tasks that it ran for, at their last commits: where a restarted lane will run it again. */
+  /** The tasks that the kernel ran for, with their last commits. A restarted lane will run it again from there. */
   readonly at: string;
 }
 

@@ -138,7 +138,7 @@ export class LaneLoop {
     return unread.filter((task) => sourcesInStep.includes(task) && !this.lagMonitor.mustPause(task.stage));
   }
 
-  /** During a hold, only to finish the key in hand. */
+  /** The tasks that may fire now. During a hold, a task fires only to finish its current key. */
   private get firable(): KeyedTask[] {
     const mayFire = (task: KeyedTask): boolean =>
       this.isHeld ? isWithinKey(task.operator.cursor) : !this.lagMonitor.mustPause(task.stage);
@@ -156,7 +156,7 @@ export class LaneLoop {
     return fetcher.take();
   }
 
-  /** Until the fetch arrives or a commit may be due. */
+  /** Waits until the fetch arrives or a commit may be due. */
   private async rest(): Promise<void> {
     const { committer } = this.parts;
     this.begin(this.fetcher.isUrgent ? 'fetch' : 'idle');
@@ -256,7 +256,7 @@ export class LaneLoop {
     }
   }
 
-  /** While the next fetch is on its way. */
+  /** Reads the file sources while the next fetch is on its way. */
   private async readFiles(): Promise<void> {
     const { ingests, budget } = this.parts;
     for (let tasks = this.readableFiles; tasks.length > 0; tasks = this.readableFiles) {

@@ -1,3 +1,13 @@
+/**
+ * A *lane* is a worker process, and one member of the job's consumer group. The group assigns it partitions.
+ * - A *task* is the work on one partition: of a source, or of an operator's shuffle topic.
+ * - A *generation* is the time from one rebalance of the group to the next.
+ * - An *epoch* is all that goes into one Kafka transaction. To *seal* a task is to fix its share of an epoch, so that
+ *   it can work on while the commit runs.
+ * - A task's *anchor* is an older checkpoint that Redis has kept for the settling time. If Redis loses the newest one,
+ *   the task *rebuilds* its state from the anchor and the shuffle.
+ * - A source partition's *peers* are the partitions whose rows meet its own in some operator.
+ */
 import { hasCode } from '../../data/errors.js';
 import type { ProfiledMembership } from '../../ports/job-log.js';
 import type { Assignment } from '../../ports/log.js';
@@ -31,7 +41,7 @@ interface Joined extends Assignment {
   readonly hasOldPeer: boolean;
 }
 
-/** One member of the job's group: joins it, works on its tasks, and recovers from whatever passes. */
+/** One member of the job's group. It joins, works on its tasks, and recovers from transient faults. */
 export class Lane {
   private readonly tasks: TaskSet;
   private readonly dataflow: Dataflow;
@@ -89,7 +99,7 @@ export class Lane {
     });
   }
 
-  /** Until `stop`, and then commits and leaves the group. Rejects with what no retry can mend. */
+  /** Runs until `stop`, then commits and leaves the group. Rejects only with an error that no retry can cure. */
   async run(): Promise<void> {
     const backoff = new Backoff(this.context.services);
     try {

@@ -5,7 +5,10 @@ import type { Sizes } from '../dataflow/sizes.js';
 const MIN_BYTES = 16 * 2 ** 10;
 /** A transaction is sized to take this share of its timeout, which leaves room for a wrong guess. */
 const TARGET_SHARE_OF_TIMEOUT = 1 / 4;
-/** A broker lets about ten seconds' worth through at once, so the first throttle shows too high a rate. */
+/**
+ * The cut after a first throttle. Brokers let about ten seconds of quota through at once, so the rate seen until then
+ * is too high.
+ */
 const SHARP_CUT = 1 / 8;
 const GROWTH = 1.25;
 /** Below the 15 minutes that brokers allow by default. */
@@ -37,7 +40,7 @@ export class QuotaBudget {
     return this.limits.fetchBytes;
   }
 
-  /** Until the brokers take records again. */
+  /** How long until the brokers take records again. */
   get waitMs(): number {
     return Math.max(0, this.throttledUntilMs - this.clock.nowMs());
   }

@@ -31,8 +31,8 @@ export function emptyState(start: Position): Restored {
 }
 
 /**
- * The newest state that is whole: the committed checkpoint, else the anchor, else none at the shuffle's
- * start. From the last two the task reads on to its committed offset, so the shuffle must still hold that.
+ * Loads the newest complete state: the committed checkpoint, else the anchor, else an empty state. In the last two
+ * cases the task replays the shuffle up to its committed offset, so the shuffle must still hold those records.
  */
 export async function restoreState(
   context: LaneContext,

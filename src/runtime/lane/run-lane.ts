@@ -23,11 +23,12 @@ export async function runLane(
   let { blockBytes } = engine.sizes;
   const catchUp = async (): Promise<void> => {
     engine.metrics.watch?.begin('join');
-    // Ends the transaction of a lane that died in this place, which the job topic would wait for.
+    // Opening the producer aborts any transaction of the dead lane that had its id. Reading the job topic would wait
+    // for that.
     await services.log.producer(transactionalId, settings.transactionTimeoutMs);
     await jobTopic.catchUp();
     const shuffleTopics = jobTopic.incarnation?.shuffleTopics ?? [];
-    // Counting says what to do about one that is missing.
+    // If a shuffle topic is missing, this throws an error that says what to do.
     await countPartitions(services.log, shuffleTopics);
     blockBytes = await blockBytesFor(services.log, shuffleTopics, blockBytes);
   };

@@ -37,7 +37,7 @@ export class SourcePeers {
     private readonly local: readonly SourceTask[],
     partitionsOf: (source: SourceStage) => readonly TopicPartition[],
   ) {
-    // By their commits, even in this lane, so that their rows are ahead of ours in every topic.
+    // Goes by the files' commits, even in this lane, so that their rows are ahead of ours in every topic.
     this.waitsForFiles = sourcesBefore(engine.plan, stage)
       .flatMap(partitionsOf)
       .some((files) => {

@@ -15,7 +15,7 @@ import type { LaneContext, Sealed, Task } from './task.js';
 
 /** How many fetches or commit intervals a partition may be ahead of a backlogged peer. */
 const LEAD = 3;
-/** A quiet task commits this often, lest the group's offsets expire. */
+/** A quiet task commits this often, so that the group's offsets do not expire. */
 const REFRESH_MS = 3_600_000;
 
 /** The last few values of a watermark. */
@@ -94,7 +94,10 @@ export class SourceTask implements Task, ChunkTask, SourceMetadata {
     return this.roster?.members.length ?? this.sender + 1;
   }
 
-  /** Of its source's topics. Call only while the watermark is the committed one: no receiver has passed that. */
+  /**
+   * `counts` are of its source's topics. Call only while its watermark is the committed one, which no receiver has
+   * passed.
+   */
   noticePartitionCounts(counts: ReadonlyMap<string, number>): void {
     this.roster = this.roster?.grownTo(counts, this.watermarkMs);
   }

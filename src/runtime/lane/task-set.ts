@@ -20,7 +20,7 @@ function isSameCommit(a: CommittedOffset | undefined, b: CommittedOffset | undef
 /** The tasks that a lane holds, across rebalances. */
 export class TaskSet {
   private readonly tasks = new Map<string, Task>();
-  /** Assigned, but added to their source too lately to start. */
+  /** Partitions that are assigned to this lane, but are not yet in their source's roster and so cannot start. */
   private waiting: readonly TopicPartition[] = [];
   private sourcePartitions: ReadonlyMap<SourceStage, readonly TopicPartition[]> = new Map();
   private readonly rosters = new Map<SourceStage, Roster>();
@@ -98,8 +98,8 @@ export class TaskSet {
   }
 
   /**
-   * Call before reporting a task's data as lost. A lane that has stalled past its session finds gone
-   * whatever its successor no longer needs, and may do so before a heartbeat tells it why.
+   * Call before reporting a task's data as lost. A lane that has stalled past its session may find that its successor
+   * has deleted the data, before a heartbeat tells it that it has lost the task.
    */
   async checkStillOurs(partition: TopicPartition, committed: CommittedOffset | undefined): Promise<void> {
     const [latest] = (await this.readCommits([partition])).values();
@@ -107,7 +107,7 @@ export class TaskSet {
       throw new GStreamError('FENCED', `Another lane has taken over ${nameOf(partition)}.`);
   }
 
-  /** Starts the added partitions that their source's first has since made known. */
+  /** Starts the waiting partitions that have since been added to the roster. */
   async startWaiting(): Promise<void> {
     for (const partition of this.waiting) {
       await this.open(partition, undefined);

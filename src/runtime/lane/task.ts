@@ -17,7 +17,7 @@ export interface LaneContext {
   readonly awaitStart?: () => Promise<void>;
 }
 
-/** A task's part in one transaction, fixed at the moment of sealing while the task moves on. */
+/** A task's share of one transaction. It is a snapshot, so the task can work on while the commit runs. */
 export interface Sealed {
   readonly task: Task;
   /** What to tell the next stage, if that has changed. */

@@ -14,13 +14,13 @@ import { SourceTask } from './source-task.js';
 import type { LaneContext } from './task.js';
 
 const PARTITIONS_PER_SOURCE = 8;
-/** More than one workgroup scans, which takes a further kernel. */
+/** Enough rows that a scan needs several workgroups, and so compiles the kernel for that too. */
 const RECORDS_PER_SOURCE = 4096;
 const SAMPLE_FETCH = { maxWaitMs: 0, minBytes: 1, maxBytesPerPartition: 2 ** 20 };
 const MAX_FIRINGS = 2;
 const DEVICE_FAULTS: readonly ErrorCode[] = ['DEVICE_LOST', 'GPU_FAILED'];
 
-/** A few rows can have very many results. */
+/** Cuts a firing short, as even a few rows can have very many results. */
 class BriefOperator extends KeyedOperator {
   private firings = 0;
 
@@ -68,7 +68,7 @@ export async function warmUp(context: LaneContext, stop: AbortSignal): Promise<v
   }
 }
 
-/** That may have effects, or hang the device where no record could be named. */
+/** A user's code may have side effects, or hang the device at a time when no record could be blamed. */
 function runsUsersCode(plan: Plan): boolean {
   const hasHostStep = consumersOf(stagesOf(plan), 'host').length > 0 || plan.code !== undefined;
   return hasHostStep || needsAdapter(plan) || plan.keyed.some(({ operator }) => operator.isOnHost);

@@ -16,7 +16,7 @@ const GROUP_BYTES = 24;
 
 /** One sending task's promise: it will send nothing more that is due at or before this. */
 export interface SenderWatermark {
-  /** The task's number in its stage. For a source, its place in the roster. */
+  /** The task's number in its stage. For a source, its number in the roster. */
   readonly partition: number;
   readonly watermarkMs: number;
   /** How many tasks the sending stage has. */

@@ -1,3 +1,8 @@
+/**
+ * This folder acts on a job as a whole: it starts, checks, saves, restores and resets it. A *savepoint* is a file with
+ * the job's state and its sources' offsets. An operator's *fired ranges* say, for each range of key hashes, how far it
+ * had emitted results, so that a restored job does not emit them again.
+ */
 import { GStreamError, hasCode } from '../../data/errors.js';
 import type { Log, TopicPartition } from '../../ports/log.js';
 import type { StartFrom } from '../../topology/endpoint-specs.js';
@@ -210,7 +215,7 @@ async function beginIncarnation(
       `The job ${plan.name} has run here before, but its topic ${jobTopic.topic} is empty. Run "gstream reset", then start it afresh or from a savepoint.`,
     );
   }
-  // The record goes first, so that other processes wait for this transaction rather than fence it.
+  // The incarnation's record is sent first, so that other processes wait for this transaction and do not fence it.
   await producer.send([jobTopic.incarnationWrite({ number, record: next.record })]);
   await savepoint?.sendState(producer, plan, next, services);
   await producer.commit();
@@ -238,7 +243,7 @@ async function createShuffles(
   return topics.flatMap((topic) => partitionsOf(topic, partitions));
 }
 
-/** Refuses one that an admin has made too small. */
+/** The shuffle topics that must be created. Throws if an admin has made one with too few partitions. */
 async function missingShuffles(log: Log, topics: readonly string[], partitions: number): Promise<string[]> {
   const missing: string[] = [];
   for (const name of topics) {

@@ -35,7 +35,9 @@ export function fileTopicSpecsOf(plan: Plan): TopicSpec[] {
   return fileTopicsOf(plan).map((name) => ({ name, partitions: 1, kind: 'retained' }));
 }
 
-/** For every command, given the internal topics. Kafka lets Read, Write and Delete imply Describe. */
+/**
+ * The ACLs that all the commands need, if the internal topics exist. In Kafka, Read, Write and Delete imply Describe.
+ */
 export function permissionsOf(plan: Plan): Acl[] {
   const own = { name: `gstream.${plan.name}.`, isPrefix: true };
   const written = topicsOf(destinationsOf(plan));

@@ -28,7 +28,10 @@ export async function resetJob(services: Services, plan: Plan, jobTopic: JobTopi
   await emptyStatusTopic(services, plan.name);
 }
 
-/** Or the old run's bad records would show on the next one's dashboard. The topic stays: an admin may have made it. */
+/**
+ * Otherwise the old run's bad records would show on the next run's dashboard. The topic is kept, as an admin may have
+ * made it.
+ */
 async function emptyStatusTopic({ log, logger }: Services, job: string): Promise<void> {
   const place = { topic: statusTopicOf(job), partition: 0 };
   try {

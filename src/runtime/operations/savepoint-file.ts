@@ -17,7 +17,7 @@ export interface SavepointHeader extends JobVersion {
   readonly id: string;
   readonly job: string;
   readonly takenAt: string;
-  /** Of the source partitions. */
+  /** Where each source partition goes on from. */
   readonly starts: readonly SourceStart[];
 }
 

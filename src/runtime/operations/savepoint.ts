@@ -63,7 +63,7 @@ export class Savepoint {
     return Math.min(LONGEST_TIMEOUT_MS, SHORTEST_TIMEOUT_MS + Math.ceil(this.bytes / SLOWEST_BYTES_PER_MS));
   }
 
-  /** Throws unless the file is whole, and it is plain what becomes of all its state in this job. */
+  /** Throws unless the file is complete, and all of its state has a clear heir in this job or is dropped on purpose. */
   async check(plan: Plan, choices: StateChoices): Promise<void> {
     const evolution = evolve(this.header, { shape: shapeOf(plan), origins: plan.audit.origins }, choices);
     this.refuse(evolution.problems);

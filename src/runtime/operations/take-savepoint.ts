@@ -57,7 +57,7 @@ async function hold(services: Services, jobTopic: JobTopic, release: AbortSignal
       await producer.send([jobTopic.holdWrite(untilMs)]);
       await producer.commit();
     }).catch((error: unknown) => {
-      // The copy is over by now and stands on its own, and a hold expires by itself.
+      // The copy is finished by now, and a hold that cannot be lifted expires by itself.
       if (!isPassing(error)) throw error;
     });
   while (!release.aborted) {

@@ -1,6 +1,7 @@
 /**
- * A scratch run takes a job through one process and stores nothing: it has no checkpoints, no internal topics and no
- * consumer group. Every job whose input ends runs so, and any other can be asked to. A feed reads one of its sources.
+ * A *scratch run* takes a job through one process and stores nothing: it has no checkpoints, no internal topics and no
+ * consumer group. Every job whose input ends runs this way, and `--scratch` asks it of any other. A *feed* reads one of
+ * its sources.
  */
 import { listFiles, type ListedFile } from '../../connectors/file/list-files.js';
 import { replacedFiles } from '../../connectors/file/partition-writer.js';

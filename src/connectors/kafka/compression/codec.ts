@@ -1,3 +1,9 @@
+/**
+ * Kafka's compression codecs. To *inflate* is to decompress. A codec's *framing* is the headers around its *blocks*,
+ * the pieces of a compressed batch that can be parsed separately. A block consists of *literals*, which are plain
+ * bytes, and *matches*, which repeat earlier bytes.
+ */
+
 /** What one record batch may hold once decompressed. Producers send 16 KiB to a few MiB. */
 export const MAX_INFLATED_BATCH_BYTES = 128 << 20;
 
@@ -10,11 +16,11 @@ export interface Inflation {
   /** What `run` can give at most, whatever the input claims. */
   readonly maxBytes: number;
   run(): Buffer;
-  /** The same on another thread, if the input is worth that. */
+  /** Like `run`, on another thread. Given only if the input is large enough for that to pay. */
   readonly runOnThread?: () => Promise<Buffer>;
 }
 
-/** One that needs neither a thread nor memory of its own. */
+/** An inflation that runs on this thread, straight into the caller's memory. */
 export interface DirectInflation extends Pick<Inflation, 'maxBytes'> {
   /** Returns the size. It may overwrite all of `target`, which has `maxBytes`. */
   runInto(target: Buffer): number;

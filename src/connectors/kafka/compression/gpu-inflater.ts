@@ -69,13 +69,13 @@ function limitOf({ maxBlockBytes = Infinity }: Framing): number {
   return Math.min(maxBlockBytes, MAX_BLOCK_BYTES);
 }
 
-/** By what it declares, and what has been measured. */
+/** Whether the GPU should inflate a batch, going by the sizes that it declares or that have been measured. */
 export function suitsGpu(framing: Framing): boolean {
   const limit = limitOf(framing);
   return framing.blocks.every(({ start, end, size = 0 }) => end - start <= MAX_BLOCK_BYTES && size <= limit);
 }
 
-/** Once its blocks have been measured. Undefined if it is the host's. */
+/** Call it once the blocks have been measured. Undefined if the host should inflate the batch. */
 export function inflatedSize(framing: Framing): number | undefined {
   const size = framing.blocks.reduce((sum, block) => sum + (block.size as number), 0);
   return suitsGpu(framing) && size === (framing.contentBytes ?? size) ? size : undefined;

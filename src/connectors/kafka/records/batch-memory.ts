@@ -1,4 +1,6 @@
 import { BufferPool } from '../transport/buffer-pool.js';
 
-/** For batches on their way out. One is given back once the broker has it; any other is left to the collector. */
+/**
+ * Memory for outgoing batches. A batch's buffer is returned once the broker has it. The others are garbage collected.
+ */
 export const batchMemory = new BufferPool();

@@ -42,7 +42,7 @@ export interface RunInflation {
   readonly maxBytes: number;
   /** The work that may go to another thread. */
   begin?(): Promise<void>;
-  /** The rest. After both, the run points at its uncompressed records. */
+  /** The work that is left for this thread. Afterwards the run points at its uncompressed records. */
   finish?(slab: Slab): void;
 }
 

@@ -23,7 +23,7 @@ import type { PartitionRecords } from './read-partitions.js';
 import { NO_RECORDS } from './read-records.js';
 import { MIN_RECORD_BYTES, selectBatches, type PartitionBytes, type RecordRun } from './select-batches.js';
 
-/** Of one response. While it is inflated, the device needs five times that. */
+/** The limit for one response. Inflating it takes five times that much device memory. */
 const MAX_INFLATED_BYTES = 64 << 20;
 /** One thread finds a batch's records. */
 const MAX_BATCH_BYTES = 4 << 20;
@@ -132,7 +132,7 @@ export class DeviceResponse {
     await allOrFirstFault([this.checkCrcs(context, response), this.index(context, own, response, limits)]);
   }
 
-  /** After `read`. Undefined for a partition that is the host's. */
+  /** Call it after `read`. Undefined for a partition that the host has to read. */
   recordsOf(from: Position, batches: () => Buffer, allocate: Allocate): PartitionRecords | undefined {
     const plan = this.plans.get(from);
     if (!plan || plan.isForHost) return undefined;

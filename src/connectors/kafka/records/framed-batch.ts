@@ -33,7 +33,7 @@ export class FramedBatch implements FramedRecords {
     }
   }
 
-  /** The memory, which is then the caller's. */
+  /** Hands the batch's memory over to the caller. */
   take(): Buffer {
     const { batch } = this;
     if (!batch) throw new Error('A batch was sent again after its memory was given away.');

@@ -32,7 +32,7 @@ const WORDS_PER_BATCH = 7;
 const MAX_BATCH_BYTES = 1 << 20;
 /** A record of more than this share of a batch gets its own. */
 const LARGE_SHARE = 1 / 8;
-/** Beyond one for each partition. More than these take another round trip. */
+/** How many batches are expected, beyond one for each partition. More than that take another round trip. */
 const USUAL_BATCHES = 1024;
 /**
  * Compressed batches cannot be joined, so each plan's take a request of their own. Smaller plans, and those of

@@ -1,3 +1,7 @@
+/**
+ * Reads and writes Kafka's record batches, whose bytes `layout.ts` describes. A *response* is a broker's answer to a
+ * fetch, with a *part* for each partition. A *run* is the wanted records of one batch. To *inflate* is to decompress.
+ */
 import type { Own } from '../../../compute/scope.js';
 import { allOrFirstFault } from '../../../data/attempts.js';
 import type { GpuContext } from '../../../gpu/context.js';
@@ -13,7 +17,7 @@ export interface Reading {
   readonly device: (Omit<FetchDevice, 'backend'> & { readonly context: GpuContext }) | undefined;
   /** Once a partition's batches have inflated to this, the rest is left for later. */
   readonly budgetBytes: number;
-  /** What these two give lasts as long as the fetch. */
+  /** The memory that these two give stays valid as long as the fetch. */
   readonly allocate: Allocate;
   readonly own: Own;
 }

@@ -11,7 +11,7 @@ const NO_FIELDS: readonly Bytes[] = [];
 /** Up to this length, a loop beats making a view to copy from. */
 const SHORT_COPY_BYTES = 48;
 
-/** Records that are still to be given their places in batches. A body is everything from the key's length on. */
+/** Records that have not been placed in batches yet. A record's *body* is everything from its key's length on. */
 export interface Bodies {
   readonly lengths: Int32Array;
   /** NaN, or no array, for the time of sending. */

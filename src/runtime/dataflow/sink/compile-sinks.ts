@@ -6,7 +6,7 @@ import { writtenTopicsOf } from '../../../topology/database-sinks.js';
 import { consumersOf, stagesOf, type Plan } from '../../../topology/plan.js';
 import { SinkWriter } from './sink-writer.js';
 
-/** A sink leaves a few rows to the host, so it takes a blank one to compile its kernels. Nothing is written. */
+/** Compiles the sinks' kernels by encoding a blank row. A small real batch would go to the host. Nothing is written. */
 export async function compileSinks(
   backend: GpuBackend,
   plan: Plan,

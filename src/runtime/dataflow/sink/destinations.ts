@@ -60,7 +60,9 @@ interface Destination {
   readonly framing: Framing;
 }
 
-/** By the name of its writer. Sinks may share a place only if it would begin the same for each. */
+/**
+ * The files and stdout, by the names of their writers. Sinks may share one only if they would write the same header.
+ */
 function placesOf(plan: Plan): Map<string, Destination> {
   const sinks = consumersOf(stagesOf(plan), 'sink');
   const places = new Map<string, Destination>();

@@ -21,14 +21,14 @@ const HEADROOM = 1.5;
 /** Which task made each row. */
 type Tasks = Pick<Origins, 'areRecords' | 'tasks' | 'spans'>;
 
-/** Where a sink's records are framed for. */
+/** The topic that a sink's records are framed for. */
 export interface Topic {
   readonly framer: Framer;
   readonly name: string;
   readonly partitions: number;
 }
 
-/** The host's part, for a batch with rows that the GPU does not encode. */
+/** The host's fallback, for a batch with rows that the GPU cannot encode. */
 export interface HostPath {
   encode(batch: Batch): Promise<Output[]>;
   /** If every row is bad, it reports them. Otherwise it does nothing. */

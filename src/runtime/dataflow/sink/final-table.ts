@@ -4,9 +4,9 @@ import type { Sink } from '../../../topology/plan.js';
 
 type Counting = Pick<Sink, 'isCounted'>;
 
-/** What an updating sink's records come to, in the order that its rows first came. */
+/** The table that results from all of an updating sink's records. Rows are in the order in which they first came. */
 export class FinalTable {
-  /** By key; or, of a counted sink, by value. */
+  /** The rows by key or, for a sink that counts copies of rows, by value. */
   private readonly rows = new Map<string, { readonly value: Uint8Array; readonly count: number }>();
 
   constructor(private readonly sink: Counting = {}) {}

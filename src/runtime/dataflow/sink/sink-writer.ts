@@ -1,3 +1,7 @@
+/**
+ * Turns a sink's rows into bytes. To *encode* is to write a row's key or value in a format. To *frame* is to lay
+ * encoded records out as Kafka's record batches. The GPU does both for large batches, and the host for the rest.
+ */
 import type { Backend, Batch } from '../../../compute/backend.js';
 import type { Table } from '../../../data/table.js';
 import { GpuBackend } from '../../../gpu/backend.js';
@@ -15,7 +19,7 @@ import { sinkColumnsOf } from './columns.js';
 import { GpuSinkEncoder, type HostPath, type Topic } from './encode-on-gpu.js';
 import { encodeOnHost, type Failure, type SinkEncoders } from './encode-on-host.js';
 
-/** How many times the least batch a sink takes, in batches of that size or more, before its kernels are compiled. */
+/** A sink's kernels are compiled once its large batches add up to this many times `minGpuSinkRows`. */
 export const BATCHES_BEFORE_GPU = 32;
 
 /** What it takes to frame records for topics on the GPU. */
@@ -74,7 +78,7 @@ export class SinkWriter {
     return this.onGpu.encode(backend.context, asGpuBatch(batch), origins, host);
   }
 
-  /** Compiles the kernels, by encoding a batch of the sink's types for nothing. */
+  /** Compiles the kernels by encoding a batch of the sink's types, and discards the result. */
   async warmUp(backend: GpuBackend, batch: Batch): Promise<void> {
     const origins = { areRecords: false, tasks: [{ partition: 0, endRecord: 0 }], spans: (): [] => [] };
     const host = { encode: () => Promise.resolve([]), reportIfAllBad: () => Promise.resolve(false) };

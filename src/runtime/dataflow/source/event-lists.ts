@@ -8,7 +8,7 @@ import { reasonOf } from '../../../formats/refusal.js';
 import { INT32 } from '../../../operators/core/input-row.js';
 import type { RecordOrigins } from '../origins.js';
 
-/** A record has one row, less its rejections, plus its `moves`. */
+/** Each record gives one row, unless it is among the rejections. Those in `moves` give two. */
 interface Rows {
   readonly batch: Batch;
   readonly rejections: readonly Rejection[];
@@ -84,7 +84,7 @@ export class EventLists {
         reason === undefined || excluded.has(record) ? undefined : this.eventsOf(origins, record);
       if (!events) found.rejections.push(rejection);
       else if (typeof events === 'string') found.rejections.push({ record, reason: events });
-      // An empty list is passed over, as a tombstone is.
+      // An empty list is skipped, like a tombstone.
       else if (events.length === 0) found.rejections.push({ record, reason: undefined });
       else {
         events.forEach((event, place) => {

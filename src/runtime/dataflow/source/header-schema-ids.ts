@@ -12,8 +12,9 @@ const MAX_CHECKED_IDS = 10_000;
 type HeadersAt = FetchedRecords['headersAt'];
 
 /**
- * Gives frames to the keys or the values of records that name their schema in a header. That takes the host a look
- * at every record, so it looks only in a fetch that has a new id or a value with no frame, until it finds a header.
+ * Some producers name a record's schema in a header. This puts Confluent's frame before such keys or values, so that
+ * decoders know one form. Looking at each record's headers is costly, so until it has found such a header, it looks
+ * only in a fetch that has a new id or a value with no frame.
  */
 class HeaderFrames {
   readonly schemas: SourceSchemas | undefined;

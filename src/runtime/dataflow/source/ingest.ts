@@ -1,3 +1,8 @@
+/**
+ * Turns a source's records into rows. A record's *facts* are what Kafka says about it beside its value, such as its
+ * offset, timestamp and headers. A partition's *own watermark* is the one that its records alone would give, without
+ * the advances that it got while it was idle.
+ */
 import type { Backend } from '../../../compute/backend.js';
 import { scoped, type Own } from '../../../compute/scope.js';
 import { columnReader } from '../../../data/table.js';
@@ -83,7 +88,7 @@ export class Ingest {
 
     const { outOfOrderMs, maxAheadMs } =
       spec.time?.kind === 'event' ? spec.time : { outOfOrderMs: 0, maxAheadMs: 0 };
-    // The times in a file owe nothing to the clock.
+    // A file's event times are not capped by the clock.
     const ceilingMs = can(spec.location, 'end') ? END_OF_TIME : nowMs + maxAheadMs;
     const segments = chunks.map(({ task }, at) => ({
       rows: rowCounts[at],

@@ -14,7 +14,7 @@ export interface DecodedKeys {
   /** By record, why its key cannot be used. */
   readonly faults: ReadonlyMap<number, string>;
   readonly hostDecoded: number;
-  /** Appends the key's columns to rows of other records than those. */
+  /** Appends the key's columns to a batch. It must have no row of a record in `faults`. */
   appendTo(batch: Batch, recordColumn: number): Promise<Batch>;
 }
 

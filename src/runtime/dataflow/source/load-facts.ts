@@ -52,7 +52,7 @@ export function loadFacts(
   });
 }
 
-/** Undefined if it is for the host. */
+/** Undefined if only the host can compute this fact. */
 async function factOnGpu(
   context: GpuContext,
   own: Own,

@@ -4,9 +4,9 @@ import type { RecordOrigins } from '../origins.js';
 const DIGEST_CHARACTERS = 22;
 
 /**
- * The tombstones that directly follow a delete of their key, as Debezium's do. Such a one has no time of the
- * database's, and applied at any other could hide the row's next insert. Each task is left knowing whether
- * it ended on a delete, so that it makes no difference where a batch or a transaction ends.
+ * Finds the tombstones that directly follow a delete of their key, as Debezium's do. They must be skipped: they carry
+ * no database time, and with any other time they could hide the row's next insert. Each task remembers whether it ended
+ * on a delete, so it makes no difference where a batch or a transaction ends.
  */
 export function repeatedDeletes(
   origins: RecordOrigins,

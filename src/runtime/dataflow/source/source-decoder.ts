@@ -90,7 +90,7 @@ export class SourceDecoder {
     return chunks[0].decoder ?? this.values;
   }
 
-  /** The records of `keyFaults` are passed over, and rejected with those. */
+  /** The records in `keyFaults` are not decoded. They are rejected with the reasons given there. */
   private async decodeValues(
     own: Own,
     origins: RecordOrigins,
