@@ -1,3 +1,8 @@
+/**
+ * What the commands of `gstream` share. A *job command* takes a job's file as its first argument. Every *flag* can also
+ * be given as a variable. A command's *resources* are the connections and devices that it opens, and that are closed
+ * when it ends.
+ */
 import { Command, type Option } from 'commander';
 import { OutputClosedError } from '../connectors/file/line-writer.js';
 import { GStreamError, hasCode } from '../data/errors.js';

@@ -41,7 +41,7 @@ async function serve(request: LaneRequest, stop: AbortSignal): Promise<void> {
   };
   const metrics = new LaneRecorder();
   const stopReporting = startReporting(metrics, logger);
-  // The pod has reached them once, so a lane that restarts during an outage waits for Kafka and Redis.
+  // The pod has already reached Kafka and Redis. So a failure now is an outage, which the lane waits out.
   const reach = <T>(connect: () => Promise<T>): Promise<T> =>
     persist({ clock: systemClock, logger }, stop, () => noticingFaults(metrics, connect()));
   try {
@@ -56,7 +56,7 @@ async function serve(request: LaneRequest, stop: AbortSignal): Promise<void> {
     await withProgress(engine.metrics, logger, () => runLane(context, `${podId}-${lane}`, stop));
   } catch (thrown) {
     const error = explainFailedAllocation(thrown);
-    // Stopped while it waited for them.
+    // The lane was stopped while it waited for Kafka or Redis.
     if (isPassing(error) && stop.aborted) return;
     process.exitCode = 1;
     if (error instanceof GStreamError) await report(error);

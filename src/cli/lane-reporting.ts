@@ -5,7 +5,10 @@ import type { LaneMessage } from '../runtime/supervisor.js';
 
 const INTERVAL_MS = 1000;
 
-/** Reports to the pod every second, which also shows that the event loop turns. The result sends the last. */
+/**
+ * Reports to the pod every second, which also shows that the event loop is alive. Call the result to send the last
+ * report.
+ */
 export function startReporting(recorder: LaneRecorder, logger: Logger): () => Promise<void> {
   const send = (): Promise<void> =>
     new Promise<void>((resolve) => {

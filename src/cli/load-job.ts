@@ -78,7 +78,7 @@ function describeMistake(cause: unknown): string {
     : message;
 }
 
-/** Formats refuse rows that they cannot hold as their coders are built. */
+/** Builds each decoder and encoder, which is when a format refuses a row type that it cannot hold. */
 function checkFormats(plan: Plan): void {
   sinkWritersOf(plan);
   for (const source of plan.sources) new SourceDecoder(new CpuBackend(), source, undefined);

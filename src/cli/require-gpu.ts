@@ -22,7 +22,7 @@ export async function chooseRequiredBackend(
     );
   const chosen = await chooseBackend('gpu').catch((error: unknown) => {
     if (error instanceof DawnLoadError) throw error;
-    // Its first sentence: the usual remedy offers to do without a GPU.
+    // Keeps only the error's first sentence, as its remedy suggests running without a GPU.
     throw hasCode(error, 'NO_ADAPTER') ? noGpu(error.message.split(/\. (?=Install)/)[0]) : error;
   });
   if (chosen.isHardware) return chosen;

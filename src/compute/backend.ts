@@ -1,3 +1,8 @@
+/**
+ * A *backend* holds batches of rows and computes with them: on the GPU, or in typed arrays on the CPU. Its operations,
+ * such as sort, aggregate and search, are the *primitives* that all operators are written in. A batch is *owned* by
+ * whoever must release it, and *borrowed* by anyone else. A *scope* releases the batches that it owns when it ends.
+ */
 import type { Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
 import type { Program } from '../expressions/program.js';
@@ -45,7 +50,9 @@ export interface RunningMaxSpec {
   /** A `timestamp` column. Nulls, and values above `ceilingMs`, do not count. */
   readonly column: number;
   readonly ceilingMs: number;
-  /** Consecutive ranges that cover the batch; each starts afresh from its seed. May be empty of rows. */
+  /**
+   * Consecutive ranges that cover the batch. The maximum starts afresh from each one's seed. A range may have no rows.
+   */
   readonly segments: readonly { readonly rows: number; readonly seedMs: number }[];
 }
 

@@ -1,7 +1,7 @@
 import { describeType } from '../data/types.js';
 import type { Batch, ColumnPair, RunningMaxSpec } from './backend.js';
 
-// A caller's mistakes that would otherwise give rows of whatever lies next in memory.
+// Checks for a caller's mistakes, which would otherwise give rows of whatever lies next in memory.
 
 export function checkSlice({ rows }: Batch, start: number, end: number): void {
   if (start >= 0 && start <= end && end <= rows) return;

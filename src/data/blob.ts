@@ -73,7 +73,7 @@ export function cellCount(bytes: Uint8Array, start: number, length: number): num
   return length === 0 ? 0 : wordAt(bytes, start);
 }
 
-/** Cells in planes, as a table has its rows, but with a stride of their own. */
+/** Cells stored in planes, like a table's rows, but with their own stride. */
 export interface CellPlanes {
   readonly words: Uint32Array;
   readonly stride: number;

@@ -1,7 +1,7 @@
 import { BLOB_HEAD_BYTES, cellCount, wordAt } from './blob.js';
 import { TOMBSTONE, type PackedValues } from './records.js';
 
-/** A view and whether it is there. */
+/** The size of a view, plus a word that says whether it is null. */
 const FIELD_BYTES = 12;
 
 /** Values, with the other parts of their records. A key of the length `TOMBSTONE` is no key. */

@@ -14,7 +14,7 @@ export class Recent<K, V> {
     this.map.set(key, value);
   }
 
-  /** Reading this counts as no use. */
+  /** Reading the entries does not count as using them. */
   get entries(): ReadonlyMap<K, V> {
     return this.map;
   }

@@ -10,14 +10,14 @@ export interface PackedValues {
 }
 
 /**
- * Values that a GPU has inflated and found. To give `bytes`, `starts` or `lengths`, the host must do all that again,
- * so use the functions below where they serve.
+ * Values that the GPU has inflated and located. Reading `bytes`, `starts` or `lengths` makes the host repeat that work,
+ * so use the functions below where they suffice.
  */
 export interface DeviceValues extends PackedValues {
   /** Rounded up to whole record batches. */
   readonly spanBytes: number;
   slice(start: number, end: number): DeviceValues;
-  /** Has the host read one record batch. */
+  /** Makes the host read the one record batch that holds the value. */
   valueAt(index: number): Uint8Array | null;
 }
 

@@ -1,3 +1,9 @@
+/**
+ * How rows are held in memory. A *table* is a batch of rows on the host, and a *column* is one field of each row, with
+ * nested rows flattened. A column is stored as *planes*, arrays of one 32-bit word for each row. Strings, bytes, arrays
+ * and maps are *views*: an offset and a length in the table's *heap*. An array or a map is stored there as a *blob*,
+ * with a *cell* for each element. `layout.ts` and `blob.ts` have the bytes.
+ */
 import { BLOB_HEAD_BYTES, cellCount, cellLayoutOf, entryType, wordAt } from './blob.js';
 import { isInHeap, layoutOf, valueWords } from './layout.js';
 import { isCollection, type CollectionType, type ColumnType, type DataType, type Value } from './types.js';

@@ -9,7 +9,7 @@ export interface Signature {
 }
 
 export interface Definition {
-  /** Ends the sentence "It takes ...". */
+  /** What the function takes, for errors. It ends the sentence "It takes ...". */
   readonly takes: string;
   /** `chain` is two or more, applied from the left. */
   readonly arity: number | 'chain' | 'any';

@@ -24,7 +24,7 @@ const INFIX: Partial<Record<string, readonly [string, number]>> = {
   modulo: ['%', 5],
 };
 
-/** Steps that the user did not write, shown as their first argument. */
+/** Calls that the engine has inserted. They are shown as their first argument, which is what the user wrote. */
 const UNWRITTEN = new Set(['promote', 'assertNotNull', 'finishSum', 'finishAverage', 'corrected']);
 
 /** Functions that are shown as the one that they refine. Operators' signatures hold that text, so it must stay. */

@@ -29,7 +29,7 @@ export type WgslWriter = (args: readonly Operand[], share: Share, table: string)
 /** A function for one set of argument types. Most are made by `strict`, `computed` or `built`. */
 export interface Implementation {
   readonly mayFail: boolean;
-  /** Whether the result may be new bytes, and not part of an argument. */
+  /** Whether the result may be newly built bytes, and not a part of an argument. */
   readonly builds?: boolean;
   /** Whether a fault that the WGSL raises makes the result null. */
   readonly catchesFaults?: boolean;
@@ -39,7 +39,7 @@ export interface Implementation {
   readonly table?: Uint32Array;
   /** A view may be of any bytes, and need only last until the next call. */
   js(args: readonly Getter[]): (row: number) => Scalar | null | Fault;
-  /** Without it, every program that has the call runs on the host. */
+  /** Without WGSL, every program that calls the function runs on the host. */
   readonly wgsl?: WgslWriter;
   /** For lazy functions: when JS would evaluate the next argument, so that its faults count. */
   reaches?(earlier: readonly Operand[]): string;

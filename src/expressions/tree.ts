@@ -1,3 +1,9 @@
+/**
+ * An *expression* is a tree of columns, literals and function calls, computed for each row. A function's *definition*
+ * has its type rule, and gives an *implementation*, in JavaScript and mostly also in WGSL, for each set of argument
+ * types. A *program* is a list of steps over expressions, and becomes one kernel. A *fault* is why a function has no
+ * result for a row.
+ */
 import type { ColumnType, Value } from '../data/types.js';
 import type { Implementation } from './implementation.js';
 

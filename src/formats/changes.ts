@@ -2,7 +2,7 @@ import type { PackedValues } from '../data/records.js';
 import { plain, type RowType } from '../data/types.js';
 import type { Decoded, Decoder, Rejection } from './decoder.js';
 
-/** What a change says of itself. A tombstone says none of it. */
+/** The metadata of a change. A tombstone has none. */
 export const CHANGE_METADATA_TYPES = {
   changeTime: plain('timestamp', true),
   captureTime: plain('timestamp', true),
@@ -13,7 +13,9 @@ export const CHANGE_METADATA_TYPES = {
 
 export type ChangeMetadata = keyof typeof CHANGE_METADATA_TYPES;
 
-/** What the engine asks besides, to apply a truncate. Where it does not ask, a truncate is a bad record. */
+/**
+ * Further facts that the engine asks for in order to apply a truncate. If it does not ask, a truncate is a bad record.
+ */
 export const TRUNCATION_TYPES = { isTruncate: plain('boolean'), logPosition: plain('int64', true) } as const;
 
 export type ChangeFact = ChangeMetadata | keyof typeof TRUNCATION_TYPES;
@@ -42,7 +44,7 @@ export interface ChangeRequest {
 export interface ChangeRejection extends Rejection {
   /** The job has asked to pass over such records. */
   readonly isSkipped?: boolean;
-  /** It is a delete that does not say of what, which its record's key may tell. */
+  /** It is a delete with no old row. The record's key may still say which row it deletes. */
   readonly isDeleteOfKey?: boolean;
 }
 

@@ -33,7 +33,7 @@ export function epochSettingsOf(format: string, { epoch }: EpochOptions): ReadSe
   );
 }
 
-/** For an encoder that writes times as milliseconds, which the same format would read in another unit. */
+/** Refuses another unit for an encoder that writes milliseconds: the format would misread its own output. */
 export function requireMillis({ epoch = 'millis' }: ReadSettings): void {
   if (epoch === 'millis') return;
   throw new GStreamError(

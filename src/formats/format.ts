@@ -1,3 +1,9 @@
+/**
+ * A *format* turns a record's bytes into a row, and back. Users hold a `Format`, and the engine its *codec*, which
+ * makes decoders and encoders. A *projection* is the fields that a job reads, the *wanted* ones; the others are
+ * skipped. The GPU handles ordinary records, and leaves bad or rare ones to the host, which alone says what is wrong
+ * with them. To *refuse* a record is to make it a bad record.
+ */
 import type { Backend } from '../compute/backend.js';
 import type { PackedValues } from '../data/records.js';
 import type { RowShape } from '../data/schema.js';
@@ -33,7 +39,10 @@ export interface Codec {
   readonly changes?: ChangeFormat;
   /** Whether a SQL DATE is read and written as the `timestamp` that it is, and not through its text. */
   readonly hasDates?: boolean;
-  /** Set if a SQL time is text that can be read and written as a string. It stands between the date and the time. */
+  /**
+   * Set if SQL's times are text in this format, which can then be read as strings. It is the character between the date
+   * and the time.
+   */
   readonly timeSeparator?: ' ' | 'T';
   /**
    * `wanted` are ascending indexes into `flatten(rowType)`. Other fields are skipped. With no `registries`, as in

@@ -102,7 +102,7 @@ export class GpuProgram {
   /** Undefined unless an array or a map is wanted. */
   readonly collectionKernels: { readonly measure: Kernel; readonly fill: Kernel } | undefined;
   private readonly parts = new Map<WantedField, number>();
-  /** Where the entries are of the fields whose rule can change. */
+  /** Where the entries are of the fields whose unit of time is in doubt. Their rule changes after a warning. */
   private readonly doubters = new Map<WantedField, number>();
   private finished: Uint32Array | undefined;
 

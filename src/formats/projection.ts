@@ -40,7 +40,7 @@ export interface WantedField {
   readonly rules: ReadRules;
   /** Whether the event time is made from it, or from a field inside it. */
   readonly isEventTime: boolean;
-  /** Whether a time that is a bare number must pass `checkUnit`. A warning ends that. */
+  /** Whether a time that is a bare number must pass `checkUnit`. It turns false once a warning has been given. */
   doubtsUnit: boolean;
 }
 

@@ -1,4 +1,5 @@
-// One instance serves every record: a stack trace each would dwarf the decoding when all records are bad.
+// One error object serves every record. If all records are bad, a stack trace for each would cost far more than
+// decoding.
 const refusal = new Error();
 
 /** Gives up on the record being decoded, or the row being encoded. */

@@ -17,7 +17,7 @@ export class DeviceBuffer {
 
   constructor(
     private readonly held: Allocation,
-    /** The size that was asked for. A kernel sees more, so `arrayLength` says nothing. */
+    /** The size that was asked for. The buffer may be larger, so a kernel cannot rely on `arrayLength`. */
     readonly bytes: number,
     private readonly onFree: (allocation: Allocation) => void,
   ) {}
@@ -73,7 +73,7 @@ export class BufferPool {
     return this.idle.bytes;
   }
 
-  /** Passes over buffers that the submission numbered `unusedSince`, or a later one, touches. */
+  /** Skips buffers that are used by the submission numbered `unusedSince`, or by a later one. */
   take(bytes: number, unusedSince = Infinity): DeviceBuffer {
     const capacityBytes = sizeClass(bytes);
     const reused = this.idle.take(

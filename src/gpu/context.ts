@@ -1,3 +1,8 @@
+/**
+ * The GPU backend. The *device* is the GPU, and the *host* is the CPU. A *kernel* is a compute shader, and a *dispatch*
+ * is one run of it. Work is *recorded* first, and *submitted* to the device only when a result is needed. Waiting for
+ * that result is a *round trip*, which costs far more than a dispatch, so functions say how many they take.
+ */
 import { checkBufferBytes, MAX_BUFFER_BYTES } from '../compute/limits.js';
 import { describeAdapter } from './adapter.js';
 import { BufferPool, type DeviceBuffer } from './buffer-pool.js';
@@ -24,8 +29,8 @@ export class GpuContext {
   /** Stands in for a `read` binding with no contents. Borrowed: retain it to own it. */
   readonly emptyBuffer: DeviceBuffer;
   /**
-   * Serial work, such as parsing a block, goes to one thread in so many. A GPU runs that many in step, so each would
-   * wait for the others' branches, and it has threads to spare. A software adapter has none.
+   * For serial work, such as parsing a block, only one thread in this many works. A GPU runs that many in lockstep, so
+   * they would wait for each other's branches, and it has threads to spare. A software adapter has none to spare.
    */
   readonly threadsPerWorker: number;
   readonly loans: MappedLoans;

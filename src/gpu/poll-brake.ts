@@ -1,6 +1,6 @@
 /** A turn of the event loop that is over this soon has done nothing but poll. */
 const EMPTY_TURN_MS = 0.06;
-/** Of the time spent waiting so far, and so the most by which an answer is noticed late. */
+/** A nap lasts this share of the time spent waiting so far. That bounds how late an answer is noticed. */
 const NAP_SHARE = 1 / 8;
 const NAP_MS = { LEAST: 0.02, MOST: 1 } as const;
 

@@ -17,8 +17,8 @@ interface Slot {
 }
 
 /**
- * Host-visible buffers, which are dear to make and so go round: one takes a submission's uploads end to end, the
- * device copies from it, and it is mapped again.
+ * Buffers that the host can write to. They are slow to allocate, so they are reused in turn: one is filled with a
+ * submission's uploads, the device copies from it, and it is mapped again.
  */
 export class UploadRing {
   /** Whether to zero a slot once the device has copied from it. */

@@ -125,10 +125,10 @@ export class JobObserver {
         if (!bulletin) this.archive = mergeArchives(this.archive, parseArchive(value) ?? EMPTY_ARCHIVE);
         if (!bulletin || bulletin.pod.id === ownId) return;
         roster.hear(bulletin, isOld, clock.nowMs());
-        // Without a lag, its pod had only just started, or was cut off.
+        // A sample without a lag is from a pod that had only just started, or could not reach Kafka.
         if (isOld && bulletin.sample.sourceLag !== null) past.push(bulletin.sample);
       });
-      // Before the roster forgets those that have long been silent.
+      // This must come before the roster forgets the pods that have long been silent.
       this.archive = withPods(this.archive, this.pods);
       roster.caughtUp(clock.nowMs());
       this.topicFailure = undefined;
@@ -185,7 +185,7 @@ export class JobObserver {
     if (await this.kafka?.store.save(this.archive)) this.saved = { atMs: nowMs, gone };
   }
 
-  /** Takes other pods' samples, one a round, in place of its own: those saw only this pod. */
+  /** Replaces this pod's early samples, which covered only itself, with other pods' samples, one for each round. */
   private remember(past: readonly Sample[]): void {
     const nowMs = this.clock.nowMs();
     const recent = past.filter(({ atMs }) => atMs > nowMs - MEMORY_MS && atMs < nowMs);

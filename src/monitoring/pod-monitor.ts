@@ -128,7 +128,7 @@ export class PodMonitor {
     ];
   }
 
-  /** It names no stage, as it needs no token. */
+  /** The reply names no stage, because this route needs no token. */
   private health(): Reply {
     const lane = this.ledger.report().lanes.findIndex(({ state }) => state === 'stuck');
     return lane < 0
@@ -136,7 +136,7 @@ export class PodMonitor {
       : textReply(503, `Lane ${lane} is stuck. "gstream status" says in what.`);
   }
 
-  /** Owes nothing to other pods, nor to having tasks: either could leave a rollout waiting for itself. */
+  /** Readiness depends neither on other pods nor on having tasks. Either could make a rollout wait for itself. */
   private readiness(): Reply {
     if (this.settings.stop.aborted || this.closed.signal.aborted) return textReply(503, 'stopping');
     return this.ledger.hasStarted ? textReply(200, 'ok') : textReply(503, 'starting');

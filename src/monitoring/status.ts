@@ -16,7 +16,7 @@ export interface Flows {
   readonly recordsIn: number;
   readonly recordsOut: number;
   readonly lateRecords: number;
-  /** Those of the late ones that only idleness made late. */
+  /** The late records that were late only because of idleness. */
   readonly idleLateRecords: number;
   readonly badRecords: number;
 }
@@ -156,7 +156,7 @@ export interface LaneStatus {
 
 export interface PodStatus {
   readonly name: string;
-  /** `gone` fell silent, `stopped` said goodbye, and `unknown` cannot be heard because Kafka cannot. */
+  /** `gone` fell silent, `stopped` announced its end, and `unknown` cannot be heard because Kafka cannot be reached. */
   readonly presence: 'live' | 'gone' | 'stopped' | 'unknown';
   /** Whether it stopped because of an error. */
   readonly hasFailed: boolean;

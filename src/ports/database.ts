@@ -35,12 +35,12 @@ export interface Refusal {
 export interface StoredOffset {
   /** All rows before it have been written or refused. */
   readonly offset: number;
-  /** Those of the last batch, so that a crash before they are reported does not lose them. */
+  /** The refusals of the last batch. They are stored so that a crash before they are reported does not lose them. */
   readonly refusals: readonly Refusal[];
 }
 
 export interface DatabaseWriter {
-  /** Makes the place for offsets, unless it is there. Opening a writer changes nothing. */
+  /** Creates the table or key for offsets, if it is missing. Opening a writer alone changes nothing. */
   prepare(): Promise<void>;
   storedOffset(stream: string): Promise<StoredOffset | undefined>;
   /** Does nothing if the stream has an offset. */

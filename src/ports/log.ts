@@ -1,3 +1,7 @@
+/**
+ * A *port* is an interface to something outside the process, so that tests can put a simulation in its place. The *log*
+ * is the port for Kafka: topics, consumer groups and transactions.
+ */
 import type { PackedRecords } from '../data/packed-records.js';
 import type { PackedValues } from '../data/records.js';
 import type { FramedRecords, Framer } from './framing.js';
@@ -69,9 +73,12 @@ export interface FetchLimits {
 export interface FetchDevice {
   /** The compute backend. One without a GPU takes no part. */
   readonly backend: { readonly kind: 'gpu' | 'cpu' };
-  /** Those whose records go on to the GPU anyway. */
+  /** The topics whose records go on to the GPU anyway. */
   readonly topics: ReadonlySet<string>;
-  /** The host reads a broker's answer that has less of those topics, and a record batch that inflates to more. */
+  /**
+   * The host reads an answer with fewer than `minBytes` of those topics, and a record batch that inflates beyond
+   * `maxBatchBytes`.
+   */
   readonly minBytes: number;
   readonly maxBatchBytes: number;
 }

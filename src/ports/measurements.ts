@@ -24,6 +24,6 @@ export type Activity =
 export interface Lateness {
   /** How much lower the watermark would have had to be. */
   readonly byMs: number;
-  /** The source's bound on disorder that would have kept it so. */
+  /** The source's `outOfOrder` that would have kept the watermark that low. */
   readonly boundMs: number;
 }

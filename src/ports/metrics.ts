@@ -8,7 +8,7 @@ export type Counter =
   | 'recordsIn'
   | 'recordsOut'
   | 'lateRecords'
-  // Those of the late ones that only idleness made late.
+  // The late records that were late only because of idleness.
   | 'idleLateRecords'
   | 'badRecords'
   | 'tombstones'
@@ -37,7 +37,7 @@ export interface TaskFacts {
   readonly records?: number;
   /** Whether it waits for a later operator, or for a database, to catch up. */
   readonly isPaused?: boolean;
-  /** These three are a stateful task's. */
+  /** Only a task with state has these three. */
   readonly stateBytes?: number;
   readonly watermarkMs?: number;
   readonly isRebuilding?: boolean;
@@ -45,11 +45,14 @@ export interface TaskFacts {
 
 /** Follows a lane closely, for its pod's dashboard and probes. Stages go by `nameOfStage`. */
 export interface LaneWatch {
-  /** Ends the activity before. Counters are put down to `stage` from here on. */
+  /** Begins an activity, and ends the one before. Counters are charged to `stage` from here on. */
   begin(activity: Activity, stage?: string): void;
   /** Interrupts the present activity, within its stage, until the result is called. */
   interrupt(activity: Activity): () => void;
-  /** A long `activity` is getting on. For the lane's loop, this counts only if that is what it is doing. */
+  /**
+   * Reports that a long `activity` is making progress. It counts for the lane's loop only if the loop is in that
+   * activity.
+   */
   advance(activity: Activity): void;
   /** The present stage has given rows to an operator's stage, or to a sink by its `describeLocation`. */
   flow(kind: 'shuffle' | 'sink', to: string, rows: number): void;
@@ -57,13 +60,15 @@ export interface LaneWatch {
   shuffled(to: string, rows: number, offsets: number): void;
   /** Describes late records of the present stage. They are counted by `add`. */
   noteLate(note: LateNote): void;
-  /** For work beside the loop, whose counters are put down to `stage` whatever the loop does. */
+  /** For work that runs beside the loop. Its counters are charged to `stage`, whatever the loop is doing. */
   metricsFor(stage: string): Metrics;
   /** A commit of this much output and shuffle begins, beside the loop. One of the next two ends it. */
   committing(outputBytes?: number): void;
   committed(durationMs: number, checkpointMs: number): void;
   commitFailed(error: unknown): void;
-  /** A passing fault, after which the lane tries again. A database's lasts until its `caller` has an answer. */
+  /**
+   * A transient fault, after which the lane tries again. A database's fault lasts until its `caller` gets an answer.
+   */
   fault(error: GStreamError, caller?: string): void;
   databaseAnswers(caller: string): void;
   throttled(throttle: Throttle): void;
@@ -73,8 +78,9 @@ export interface LaneWatch {
 export interface Metrics {
   add(counter: Counter, amount: number): void;
   /**
-   * Offers a bad record's reason for the list of recent ones; it is counted by `add`. The text must hold no
-   * sensitive value. `origin` is called at once or never. A reason `isValueFree` if it quotes nothing of the record.
+   * Offers a bad record's reason to the list of recent ones. The record is counted by `add`. The text must hold no
+   * sensitive value. `origin` is called at once or never. Set `isValueFree` if the reason quotes nothing from the
+   * record.
    */
   noteBadRecord?(reason: string, origin: () => Origin, isValueFree?: boolean): void;
   /** Only a lane of a Kafka job has one. */

@@ -32,7 +32,7 @@ export interface SchemaRegistry {
   latestOf(subject: string): Promise<Registered>;
 }
 
-/** A password or token, which is read only when it is used. */
+/** A password or token that is read only when it is used, so that it cannot be printed by mistake. */
 export interface Hidden {
   /** For messages. */
   readonly origin: string;

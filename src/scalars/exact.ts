@@ -1,3 +1,8 @@
+/**
+ * This folder computes with single values, most of them both in TypeScript and in a WGSL file of the same name. An
+ * *exact* is an integer of any size. A decimal is held *unscaled*: as the integer that its digits spell, without the
+ * point. A *view* is a string's bytes where they lie, not decoded.
+ */
 import { MAX_TIMESTAMP_MS, MIN_TIMESTAMP_MS, type ColumnType } from '../data/types.js';
 import type { Fault } from './faults.js';
 

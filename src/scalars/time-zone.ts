@@ -99,7 +99,7 @@ export class TimeZone {
   }
 }
 
-/** Names can come from rows, so there is a bound. It is above the number of real zones. */
+/** Bounds the cache, as names can come from rows. There are fewer real zones than this. */
 const MOST_ZONES = 1024;
 const zones = new Recent<string, TimeZone>();
 

@@ -1,3 +1,11 @@
+/**
+ * Turns a script in Flink's SQL into the logical plan that the TypeScript API also builds.
+ * - `syntax/` parses the text into a tree.
+ * - `tables/` turns CREATE TABLE into sources and sinks. The *catalog* is the tables and views that a statement can
+ *   see.
+ * - `values/` *binds* expressions: it resolves their names, and works out their types.
+ * - `queries/` plans each query as a *relation*: a node of the plan, and expressions for its columns.
+ */
 import type { Compression } from '../connectors/kafka/compression/names.js';
 import type { KafkaAccess } from '../connectors/kafka/security/access.js';
 import type { Location } from '../topology/locations.js';
@@ -64,13 +72,13 @@ function planOf({ settings, outputs, end, code, textOf }: Script, options: SqlOp
     const known = planning.plan.nodes.length;
     rowLimit += planOutput(planning, output, options);
     statements.add(planning.plan.nodes.slice(known), textOf(output.statement));
-    // The planner's own complaints belong to the first statement that brings them about.
+    // An error of the planner is blamed on the first statement that brings it about.
     located(output.statement, () => planJob(soFar()));
   }
   return rowLimit < Infinity ? { ...soFar(), rowLimit } : soFar();
 }
 
-/** Gives the most rows that it can write. */
+/** Returns the greatest number of rows that the statement can write. */
 function planOutput(
   planning: Planning,
   { statement, catalog }: Output,

@@ -41,7 +41,7 @@ export class Planning {
 
   constructor(
     readonly settings: Settings,
-    /** What the first pass found; undefined during that. */
+    /** The clocks that the first pass found. Undefined during the first pass. */
     readonly knownClocks?: ReadonlyMap<SqlTable, Clock>,
   ) {}
 
@@ -63,7 +63,9 @@ export class Planning {
     }
   }
 
-  /** A new number. Attempts multiply as correlated subqueries nest, so this also bounds them. */
+  /**
+   * Numbers the next subquery. It also bounds the attempts at planning, which multiply as correlated subqueries nest.
+   */
   nextSubquery(where: Located): number {
     if (++this.subqueryAttempts <= MAX_SUBQUERY_ATTEMPTS) return this.subqueryAttempts;
     return fail(where, 'This script has too many subqueries, or they nest too deeply. Write some as joins.');

@@ -81,7 +81,7 @@ export function withScript<T>(text: string, options: ScriptOptions, use: (script
   });
 }
 
-/** The parser quotes the token that it stops at. */
+/** The parser's errors quote the token that it stops at, which may be a secret. */
 function parseDiscreetly(text: string): Statement[] {
   try {
     return parseScript(text);
@@ -184,7 +184,7 @@ function fillingOf({ name }: CreateTable, query: Query, catalog: Catalog, settin
   return { kind: 'insert', at, table: { kind: 'table', at, name }, columns: names, query };
 }
 
-/** `purpose` completes "a view, which cannot". */
+/** `purpose` ends the error "… a view, which cannot …". */
 export function tableNamed(catalog: Catalog, name: CreateTable['name'], purpose: string): SqlTable {
   const found =
     catalog.get(name.text) ??

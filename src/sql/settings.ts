@@ -41,7 +41,7 @@ export function settingsOf(given: readonly Option[], scriptPath: string): Settin
   const chosenName = options.get('pipeline.name')?.text;
   const settings = {
     name: jobName(chosenName ?? basename(scriptPath, extname(scriptPath))),
-    // `jobName` makes one name of any two that differ only in other scripts' letters, or only at a great length.
+    // Set if another job could get the same name: `jobName` drops letters that are not ASCII, and cuts long names.
     mayShareName:
       chosenName === undefined || /[^ -~]/.test(chosenName) || chosenName.length > MAX_NAME_LENGTH,
     folder,

@@ -82,7 +82,7 @@ export class BatchingCheck {
     const table = await backend.read(rows);
     const [results, failed]: unknown[][] = [[], []];
     for (let start = 0; start < rows.rows; start += size) {
-      // A copy, since a slice would still have its neighbours beside it.
+      // A copy, since a slice would leave its neighbouring rows within a kernel's reach.
       const piece = own(backend.upload(sliceTable(table, start, Math.min(start + size, rows.rows))));
       for await (const { batch, failures } of step.dispatch(backend, piece)) {
         for (const values of tableToRows(await backend.read(own(batch))))

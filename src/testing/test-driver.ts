@@ -1,3 +1,7 @@
+/**
+ * The test driver, `gstream-gpu/testing`. It runs a job's real plan in the test's process. The test sends rows to an
+ * *input* for each source, moves the watermark and the clock itself, and reads an *output* for each sink.
+ */
 import { tmpdir } from 'node:os';
 import type { Backend } from '../compute/backend.js';
 import { parseDuration, type Duration } from '../data/duration.js';

@@ -107,7 +107,7 @@ export function deadLetterOf({ headers, value: bytes }: Message): DeadLetter {
   return { reason, origin, value: valueBase64 ? Buffer.from(valueBase64, 'base64') : Buffer.from(value) };
 }
 
-/** Ours come after the record's own, and so win. */
+/** The engine's headers come after the record's own, and so take precedence. */
 function factsIn(headers: NonNullable<Message['headers']>): string[][] {
   const all = isList(headers)
     ? headers.map(({ name, value }) => [name, Buffer.from(value ?? []).toString()])

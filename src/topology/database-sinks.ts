@@ -10,7 +10,10 @@ export function stagingPrefixOf(job: string): string {
   return `gstream.${job}.sink-`;
 }
 
-/** It names neither the incarnation nor the server, so that its rows outlast a reset, a restore and a database's move. */
+/**
+ * The name has neither the incarnation nor the server in it, so that waiting rows outlast a reset, a restore and a
+ * database's move.
+ */
 export function stagingTopicOf(job: string, location: Location): string {
   const digest = createHash('sha256').update(describeLocation(location)).digest('hex');
   return stagingPrefixOf(job) + digest.slice(0, 12);

@@ -96,7 +96,7 @@ function sourceLines({ spec, wanted, wantedOfKey }: SourceStage): [string, strin
   return [isTopic(location) ? 'a task for each input partition' : 'one task', lines];
 }
 
-/** A job whose input ends has no more state than that. */
+/** A job whose input ends gets no warning, as its state is bounded by that input. */
 function growthWarnings(plan: Plan): string[] {
   if (isBounded(plan)) return [];
   return plan.keyed

@@ -77,7 +77,7 @@ export function kafka(
 
 function locationOf(topics: Topics): Location {
   if (topics instanceof RegExp) {
-    // These flags would make one test depend on the last.
+    // The flags `g` and `y` would make each match depend on the one before.
     const among = new RegExp(topics.source, topics.flags.replace(/[gy]/g, ''));
     return { kind: 'kafka', topic: `matching ${String(among)}`, among };
   }

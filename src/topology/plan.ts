@@ -1,3 +1,11 @@
+/**
+ * A job is described twice. The *logical plan* (`logical-plan.ts`) is a graph of *nodes* that says what the job asks
+ * for. The planner turns that into the *plan* here, which says how it runs.
+ * - A *stage* begins at a source, or at an operator after a shuffle. It runs as one task for each partition.
+ * - Within a stage, rows flow through a tree of *consumers*: pipes, host steps, shuffles and sinks.
+ * - A *pipe* is a run of filters and selects, fused into one program.
+ * - A *location* is a topic, a file or a table that the job reads or writes.
+ */
 import type { Reducer } from '../compute/backend.js';
 import type { RowType } from '../data/types.js';
 import type { Program } from '../expressions/program.js';
@@ -85,7 +93,7 @@ export interface Sink {
   readonly key: Encoding | undefined;
   /** Its rows replace each other by their key. */
   readonly isUpdating?: boolean;
-  /** Its lines have no key to update by. What stands for the key is each row's weight, by which they add up. */
+  /** Its lines have no key to update by. The key's column holds each row's weight, and equal rows add up. */
   readonly isCounted?: boolean;
   readonly hasHeaders?: boolean;
   readonly hasTimestamp?: boolean;
@@ -151,7 +159,10 @@ export type Stage = SourceStage | KeyedStage;
 
 export interface Plan extends ScratchTraits {
   readonly name: string;
-  /** The name is its file's, or what is left of the one that was chosen, so another job may have it too. */
+  /**
+   * Set if the name comes from the job's file, or was shortened from the chosen one, so that another job may have it
+   * too.
+   */
   readonly mayShareName?: boolean;
   /** The text of the job's file, where the plan runs functions from it that it cannot describe. */
   readonly code?: string;
@@ -226,13 +237,13 @@ export function peerSourcesOf(plan: Plan, source: SourceStage): SourceStage[] {
   return plan.sources.filter((other) => downstream(other).some((stage) => fed.has(stage)));
 }
 
-/** Every place that the job writes to, dead letters included. */
+/** Every location that the job writes to, including that of its dead letters. */
 export function destinationsOf(plan: Plan): Location[] {
   const deadLetters = plan.badRecords.kind === 'deadLetter' ? [plan.badRecords] : [];
   return [...consumersOf(stagesOf(plan), 'sink'), ...deadLetters].map((to) => to.location);
 }
 
-/** Those that are named, and none that only a pattern matches. */
+/** The topics that the locations name. Topics that only a pattern matches are left out. */
 export function topicsOf(locations: readonly Location[]): string[] {
   return [...new Set(locations.flatMap(listedTopics))];
 }
@@ -241,7 +252,7 @@ export function sourceTopicsOf(plan: Plan): string[] {
   return topicsOf(plan.sources.map(({ spec }) => spec.location));
 }
 
-/** Those that stand for its sources of files, if it is durable. */
+/** The topics that stand for the job's sources of files, if it is durable. */
 export function fileTopicsOf({ name, sources }: Plan): string[] {
   return sources.flatMap(({ spec }) => fileTopicOf(name, spec.location) ?? []);
 }

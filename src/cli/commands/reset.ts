@@ -10,7 +10,7 @@ import type { JobOptions } from '../options.js';
 
 export const resetCommand = jobCommand<JobOptions & ClusterOptions & { readonly yes?: true }>(
   'reset',
-  // No variable stands for --yes: one left set would turn a slip into a loss.
+  // --yes has no variable: one that was left set would turn a slip into a loss of state.
   [...clusterOptions(), new Option('--yes', 'do not ask for confirmation')],
   async ({ plan, options, resources, stop }) => {
     requireKafka(plan, 'a reset');

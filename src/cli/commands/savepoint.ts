@@ -14,7 +14,7 @@ export const savepointCommand = jobCommand<JobOptions & ClusterOptions & MemoryO
   async ({ plan, options, rest: [path], resources, stop }) => {
     requireKafka(plan, 'a savepoint');
     const services = await resources.services(options, plan.keyed.length > 0);
-    // Both of its tiers of memory are the host's here.
+    // On the CPU backend, the device's budget is host memory too.
     const engine = await resources.engine(plan, 'cpu', { ...options, gpuMemory: options.hostMemory });
     const startedAtMs = Date.now();
     const record = (bytes: number | null, failure: string | null): Promise<void> => {

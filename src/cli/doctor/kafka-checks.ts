@@ -14,7 +14,9 @@ import { examine, type Finding } from './finding.js';
 
 const REMEDY = '"gstream provision" prints the topics and ACLs that the job needs.';
 
-/** Asks the brokers what this client may do. It joins no group and writes no record, so a running job is safe. */
+/**
+ * Asks the brokers what this client may do. It joins no group and writes no record, so it cannot disturb a running job.
+ */
 export async function* checkPermissions(
   services: Services & { readonly log: AdminLog },
   plan: Plan,
@@ -56,7 +58,7 @@ export async function* checkPermissions(
 function checkUsersTopic(log: AdminLog, check: string, name: string, needed: Operation): Promise<Finding> {
   return examine(check, async () => {
     const allowed = await log.allowedOperations({ kind: 'topic', name });
-    // It throws what a run would.
+    // This throws the error that a run would.
     if (!allowed) await countPartitions(log, [name]);
     return requireOperations(allowed, [needed]);
   });

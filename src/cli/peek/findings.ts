@@ -1,3 +1,8 @@
+/**
+ * `gstream peek` reads a *sample* of a topic's last records, *recognizes* the format of each, and merges what they show
+ * of their types into a *sketch*. From that it makes a *proposal*: the format and row type with which a job could read
+ * the topic.
+ */
 import type { RowType } from '../../data/types.js';
 import { SourceSchemas } from '../../formats/confluent/source-schemas.js';
 import type { Header } from '../../ports/log.js';

@@ -77,7 +77,7 @@ function describeRecord({ partition, offset, timestampMs, seenKey, seenValue, he
   ].join('\n');
 }
 
-/** A record must not steer the terminal. */
+/** Escapes control characters, so that a record cannot send commands to the terminal. */
 function printable(text: string, hidden: RegExp): string {
   return text.replace(hidden, (found) =>
     found === '\n' ? '\\n' : `\\u{${found.codePointAt(0)?.toString(16)}}`,

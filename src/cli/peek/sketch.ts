@@ -22,7 +22,7 @@ export const NULL: Sketch = { kind: 'unknown', nullable: true };
 
 const NUMBERS: readonly Sketch['kind'][] = ['int32', 'int64', 'float32', 'float64'];
 const CONTAINERS: readonly Sketch['kind'][] = ['row', 'array', 'map'];
-/** It could not be written in a script, or would be taken for a parameter. */
+/** Matches a name that could not be written in a script, or would be taken for a parameter. */
 const UNWRITABLE_NAME = /^$|\p{C}|\$\{/u;
 
 export function unfit(problem: string): Sketch {

@@ -10,8 +10,8 @@ const UNECHOED = /[\x80-\x9f]/g;
 export type Input = { readonly line: string } | 'cancelled' | 'ended';
 
 /**
- * Node's line editor, between the keyboard and which it stands. While a statement runs it holds keys back, so that
- * they do not run through a live table, and so that each pasted line appears at its own prompt.
+ * Sits between the keyboard and Node's line editor. While a statement runs it holds keys back, so that they are not
+ * echoed into a live table, and so that each pasted line appears at its own prompt.
  */
 export class LineEditor {
   /** Called for a Ctrl-C while no line is being read. */

@@ -58,7 +58,7 @@ export class LiveTable {
     this.ending.abort();
     await this.drawing.finally(() => this.screen.drawLive([]));
     const { rows, screen, stop } = this;
-    // Whoever stops a stream has seen it go by, and wants the prompt back.
+    // A user who stops a stream has already seen its rows, and wants the prompt back.
     const most = (stop.aborted || hasFailed) && rows?.showsNewest ? this.visibleRows : MAX_SHOWN_ROWS;
     const { lines, total } = (await rows?.read(most)) ?? { lines: [], total: 0 };
     if (hasFailed && total === 0) return;

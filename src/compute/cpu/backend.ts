@@ -25,7 +25,7 @@ import { runningMax } from './running-max.js';
 import { search } from './search.js';
 import { detachWords, giveWords } from './word-pool.js';
 
-/** A table, under the same rules of ownership as on the GPU, so that either backend shows a mistake. */
+/** A table that must be released like a GPU's batch, so that a leak or a double release shows on either backend. */
 class CpuBatch implements Batch {
   readonly types: readonly ColumnType[];
   readonly rows: number;

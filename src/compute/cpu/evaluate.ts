@@ -15,7 +15,9 @@ import { giveWords, takeWords } from './word-pool.js';
 
 export type CpuEvaluation = Omit<Evaluation, 'batch'> & { readonly table: Table };
 
-/** Most rows are evaluated in vectors. The rest go one by one, which alone finds why a row fails. */
+/**
+ * Most rows are evaluated in vectors. The rest are evaluated one by one, which is also how a failure's reason is found.
+ */
 export function evaluateOnCpu(
   table: Table,
   program: Program,

@@ -26,12 +26,12 @@ export function takeWords(count: number): Uint32Array {
   return used ? words.fill(0) : words;
 }
 
-/** Nothing may use them afterwards. Words that are not the pool's are passed over. */
+/** Returns buffers to the pool. Nothing may use them afterwards. Buffers that are not the pool's are ignored. */
 export function giveWords(...views: ArrayBufferView[]): void {
   for (const { buffer } of views) if (lent.delete(buffer)) idle.put(buffer);
 }
 
-/** For words that now have a second user: they will never be reused. */
+/** Takes a buffer out of the pool for good, because it now has a second user. */
 export function detachWords({ buffer }: ArrayBufferView): void {
   lent.delete(buffer);
 }

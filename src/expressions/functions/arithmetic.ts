@@ -26,7 +26,7 @@ interface Operator {
   readonly divides?: boolean;
   readonly onIntegers: (a: Exact, b: Exact) => Exact;
   readonly onFloats: (a: number, b: number) => number;
-  /** If it is not `onIntegers`. */
+  /** Given only if it differs from `onIntegers`. */
   readonly onDecimals?: (a: Exact, b: Exact) => Exact;
   readonly decimalType: (a: DecimalType, b: DecimalType) => DecimalType;
   /** By how many digits to shift each operand before the operation, and its result after. */

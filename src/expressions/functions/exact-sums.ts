@@ -14,7 +14,7 @@ const INT192: ColumnType = { kind: 'int192', nullable: false };
 /** Puts the sizes from 2^-24 up to 2^40 into one band, so that most sums need only that one. */
 const BAND_OFFSET = 25;
 const BAND_OF_ZERO = 16;
-/** Minus infinity has the next. */
+/** The band of minus infinity is the next one. */
 const BAND_OF_INFINITY = 34;
 const BAND_OF_NAN = 36;
 /** A double is its significand times 2 to the power of its exponent field less this. */

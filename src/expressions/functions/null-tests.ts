@@ -23,7 +23,7 @@ function truthTest(truth: boolean): Definition {
 export const NULL_TESTS: Record<string, Definition> = {
   isTrue: truthTest(true),
   isFalse: truthTest(false),
-  // Its second argument becomes the comparison, so that the first keeps its own type.
+  // The second argument is replaced by the comparison of the two, so that the first keeps its own type.
   nullIf: {
     ...equal,
     resolve: (args) =>

@@ -29,7 +29,7 @@ const READ_TIME = computed<[View]>({
 export const TIME_TEXT: Record<string, Definition> = {
   readTime: typed({ takes: ['string'], gives: TIMESTAMP }, READ_TIME),
   tryReadTime: typed({ takes: ['string'], gives: plain('timestamp', true) }, nullOnFault(READ_TIME)),
-  // Gives its second argument, but is shown as its first, which is how operators' signatures know the value.
+  // Evaluates to its second argument, but is described as its first. Stored signatures know the value by that text.
   corrected: typed(
     { takes: ['string', 'string'], gives: plain('string') },
     strict({ js: (_, actual) => actual, wgsl: (_, actual) => actual }),

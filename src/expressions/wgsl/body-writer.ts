@@ -33,7 +33,7 @@ function hasEffects(expr: Expr): boolean {
  */
 export class BodyWriter {
   readonly lines: string[] = [];
-  /** By outcome, less FAILED. */
+  /** The reasons for failing, indexed by a row's outcome less `FAILED`. */
   readonly reasons: string[] = [];
   private readonly names = new Map<string, string>();
   private readonly lets: Operand[] = [];

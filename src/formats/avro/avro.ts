@@ -1,3 +1,8 @@
+/**
+ * Avro's binary encoding. The *writer's schema* is the one that a record was written with. The *reader's schema*, if
+ * the job gives one, adds defaults and aliases. Both are resolved into *steps*, which the host and the GPU follow
+ * alike.
+ */
 import { GStreamError } from '../../data/errors.js';
 import type { RowShape, Type } from '../../data/schema.js';
 import type { RowType } from '../../data/types.js';
@@ -32,7 +37,7 @@ export function avro(
 ): Format<RowShape | undefined> {
   const { rowType, options } = formatArguments<AvroOptions>('avro', ['schema', 'epoch'], first, second);
   const codec = avroCodec(options.schema, undefined, epochSettingsOf('avro', options));
-  // Refuses a name that Avro cannot hold while the stack still points at the job.
+  // Checks the schema now, so that the error for a name that Avro cannot hold has the job's line in its stack.
   if (rowType) codec.schemaText?.(rowType);
   return new Format(codec, rowType);
 }

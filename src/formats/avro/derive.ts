@@ -5,7 +5,7 @@ import { isCollection, type DataType, type RowType } from '../../data/types.js';
 export interface Derivation {
   /** The record's full name. A nested row's is that of its parent, "_" and its field's. */
   readonly name: string;
-  /** Whether a timestamp, the very object, stands for a day. */
+  /** Whether a timestamp stands for a day. It goes by the identity of the type object. */
   readonly isDate: (type: DataType) => boolean;
 }
 

@@ -53,7 +53,9 @@ export interface Step {
   readonly written?: AvroType;
   /** Why a `refuse` step makes its record a bad one. */
   readonly problem?: string;
-  /** Set if a wanted field at or below this step can be read from no record: what to tell the job's author. */
+  /**
+   * Set if no record could ever supply a wanted field at or below this step. It is the message for the job's author.
+   */
   readonly mistake?: string;
   /**
    * Of a wanted array or map: how to read an element, or a key and a value. Otherwise the step is a `record` of
@@ -256,7 +258,7 @@ function stepKindOf(kind: AvroType['kind']): Step['kind'] {
   return kind === 'null' ? 'nothing' : kind === 'string' ? 'bytes' : kind;
 }
 
-/** Dropping what takes no bytes is what lets a record's length bound the work on it. */
+/** Steps that read no bytes are dropped, so that a record's length bounds the work on it. */
 function isWork({ kind, size, field }: Step): boolean {
   return kind !== 'nothing' && (kind !== 'fixed' || size > 0 || field !== undefined);
 }

@@ -1,3 +1,8 @@
+/**
+ * The Schema Registry's formats. A record is *framed*: it begins with a zero byte and the id of its writer's schema,
+ * and its *payload* in Avro, JSON or Protobuf follows. A *subject* is the name under which the registry keeps a
+ * schema's versions.
+ */
 import { GStreamError } from '../../data/errors.js';
 import { parseRegistryUrls } from '../../data/registry-urls.js';
 import type { RowType } from '../../data/types.js';
@@ -68,7 +73,7 @@ export function framedCodec<R extends Resolved>(payload: Payload<R>, options: Fr
   const { name, type } = payload;
   const { register = true, readSettings } = options;
   const access = { subject: options.subject, ...options.access };
-  /** What `encoder` has written by, with no registry. The ids count from 1. */
+  /** The schemas that `encoder` has used where there is no registry. Their ids count from 1. */
   const localSchemas: Schema[] = [];
   const schemaOf = (row: RowType): Schema => ({
     references: [],

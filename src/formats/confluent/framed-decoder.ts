@@ -13,9 +13,12 @@ import type { RowWriter } from '../row-writer.js';
 import { FRAME_BYTES, MAX_SCHEMA_ID, NO_FRAME, schemaIdAt } from './frame.js';
 import { framesIn } from './schema-ids.js';
 
-/** Between fetches. Their tables are uploaded with every batch. */
+/** How many schemas are kept between fetches. Their tables are uploaded with every batch. */
 const KEPT_SCHEMAS = 256;
-/** In one fetch. Each costs a request, and values that merely begin with a zero could each have another. */
+/**
+ * The limit for one fetch. Each id costs a request, and unframed values that begin with a zero could each seem to have
+ * another.
+ */
 const MAX_UNKNOWN_IDS = 1000;
 const REQUESTS_AT_ONCE = 16;
 
@@ -34,7 +37,7 @@ export interface Reading<R extends Resolved> {
 export class FramedDecoder<R extends Resolved> implements Decoder, RecordReader {
   private readonly schemas = new Recent<number, R | string>();
   private readonly unknownIds = new Set<number>();
-  /** Those under way, which several partitions may wait for. */
+  /** The requests under way. Several partitions may wait for one. */
   private readonly requests = new Map<number, Promise<void>>();
   /** For the schemas as they are now. */
   private inner: Decoder | undefined;
@@ -74,7 +77,7 @@ export class FramedDecoder<R extends Resolved> implements Decoder, RecordReader 
     if (!schema) {
       if (id > MAX_SCHEMA_ID || this.unknownIds.has(id))
         refuse(`the schema id ${this.nameOf(id)} is not in the registry`);
-      // Not a bad record: it would be a dead letter for no fault of its own.
+      // This is our mistake, so it must not make the record a dead letter.
       throw new Error(`A value with the schema id ${id} was decoded before it was prepared.`);
     }
     try {

@@ -10,7 +10,7 @@ export class CellWriter {
   readonly delimiter: number;
   private readonly syntax: Syntax;
   private readonly nullText: Buffer;
-  /** By byte: 2 if it breaks an unquoted cell, 1 if quotes are merely wise. */
+  /** By byte: 2 if a cell that holds it must be quoted, and 1 if quotes are only safer. */
   private readonly harm = new Uint8Array(256);
 
   constructor(private readonly settings: CsvSettings) {
@@ -59,7 +59,10 @@ export class CellWriter {
     out.byte(byte);
   }
 
-  /** For null, padding, a rule, a comment, a byte-order mark or the header. */
+  /**
+   * Whether a reader could take the cell for null, padding, a line of dashes, a comment, a byte-order mark or the
+   * header.
+   */
   private couldBeMistaken(bytes: Buffer, start: number, end: number, reserved: Buffer | undefined): boolean {
     return (
       start === end ||

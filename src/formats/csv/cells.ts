@@ -95,7 +95,7 @@ export class CsvCells {
     if (!isUtf8(bytes, start, end)) refuse(`the record ${notUtf8(this.settings)}`);
     const record = bytes.subarray(start, end);
     let fault = this.parseWith('strict', record);
-    // Only where it must be, since csv-parse trims more than spaces and tabs.
+    // Trimming is a last resort, since csv-parse trims more than spaces and tabs.
     if (fault && fault !== NOT_CLOSED && this.syntax.delimiter !== NO_BYTE)
       fault = this.parseWith('padded', record);
     if (fault === 'INVALID_OPENING_QUOTE') fault = this.parseWith('innerQuotes', record);

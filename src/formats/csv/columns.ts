@@ -8,7 +8,7 @@ export const NO_CELL = -1;
 export interface Columns {
   /** For each top-level field; `NO_CELL` if the file lacks it. */
   readonly cellOfField: readonly number[];
-  /** They differ where a header ends in empty cells. */
+  /** The least and the greatest number of cells in a record. They differ if the header ends in empty cells. */
   readonly leastCells: number;
   readonly mostCells: number;
   /** 0 if there is no header. */

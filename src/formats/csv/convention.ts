@@ -4,7 +4,7 @@ export type Readings<Key, Value> = ReadonlyMap<Key, Value>;
 /** Which of several conventions a file follows, as far as an option or its values have shown. */
 export class Convention<Key> {
   private candidates: readonly Key[];
-  /** False where values follow different conventions, so that one says nothing of another. */
+  /** False if each value may follow another convention, so that nothing can be learnt from earlier ones. */
   private learns: boolean;
 
   constructor(

@@ -1,3 +1,8 @@
+/**
+ * CSV, as programs and spreadsheets write it. A *cell* is the text between two delimiters. A *spelling* is one way to
+ * write a number or a time, such as `1.234,5`. A *convention* is a choice that holds for a whole file, such as its
+ * decimal mark, and is learnt from its first records.
+ */
 import type { Backend } from '../../compute/backend.js';
 import { GStreamError } from '../../data/errors.js';
 import type { RowShape, Type } from '../../data/schema.js';

@@ -46,7 +46,10 @@ export class CsvReader implements RecordReader {
     this.elementDelimiter = Buffer.from(settings.elementDelimiter ?? ';');
   }
 
-  /** Learns from a file's first records, in every declared column, so that `1,234` is read as `5,6` shows. */
+  /**
+   * Learns the conventions from a file's first records, in every declared column. A later `5,6` shows how to read
+   * `1,234`.
+   */
   survey({ bytes, starts, lengths, count }: PackedValues): void {
     const { cells, columns, spellings } = this;
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -54,7 +57,7 @@ export class CsvReader implements RecordReader {
       try {
         cells.split(buffer, starts[record], starts[record] + lengths[record]);
       } catch (error) {
-        // It is reported when it is read.
+        // A bad record is reported later, when it is decoded.
         reasonOf(error);
         continue;
       }

@@ -1,3 +1,9 @@
+/**
+ * Debezium's change events. An *envelope* is one event: its operation, and the row `before` and `after` it. A column's
+ * *encoding* is how Debezium has sent its values, such as a decimal in bytes. Records are first decoded as they were
+ * sent, the *wire row*, and expressions then convert that to the table's types. A *placeholder* stands for a large
+ * value that the database left out of an update.
+ */
 import type { Backend } from '../../compute/backend.js';
 import { GStreamError } from '../../data/errors.js';
 import { flatten } from '../../data/flatten.js';

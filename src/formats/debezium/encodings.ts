@@ -23,7 +23,7 @@ export type Encoding =
   | 'decimalText'
   | 'double'
   | Exclude<TimeMode, 'iso'>
-  /** An integer, and nothing says of what. */
+  /** An integer whose unit is not known. */
   | 'unitless'
   /** Nothing is known, so only values that can mean one thing are read. */
   | 'unknown';

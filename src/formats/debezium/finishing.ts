@@ -81,7 +81,7 @@ export class Finishing {
     this.width = leaves.length + 1;
   }
 
-  /** A row's is whether it is there. */
+  /** The decoded value at a path. For a nested row, it is whether the row is present. */
   input(...path: readonly string[]): Expr {
     return this.inputs.get(JSON.stringify(path)) as Expr;
   }

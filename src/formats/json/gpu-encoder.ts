@@ -20,7 +20,7 @@ const WITH_FLOATS = encoderKernel(
   loadWgsl(import.meta.url, 'encode.wgsl', 'encode-floats.wgsl'),
   { ...Kind, GREATEST_TENS },
 );
-/** Floats would be most of the time that it takes to compile. */
+/** A kernel without the printing of floats, which would take most of the time to compile. */
 const WITHOUT_FLOATS = encoderKernel(
   'JSON encoder',
   `${loadWgsl(import.meta.url, 'encode.wgsl')}\nfn putFloat(step: Step, value: I64) {\n}`,

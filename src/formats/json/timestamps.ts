@@ -3,7 +3,9 @@ import { ISO_TIME, SQL_TIME, type TimeForm } from '../../scalars/text/print-time
 
 export type TimestampStyle = 'iso' | 'sql' | 'epoch';
 
-/** A style, or a function that is asked for each timestamp's type, the very object, how to print it. */
+/**
+ * A style, or a function that says how to print each timestamp. The function goes by the identity of the type object.
+ */
 export type Timestamps = TimestampStyle | ((type: ScalarType) => TimeForm);
 
 /** Undefined for a number of milliseconds. */

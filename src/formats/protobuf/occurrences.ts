@@ -7,7 +7,7 @@ export class Occurrences {
   readonly bounds: number[] = [];
   length = 0;
   readonly inner: MessageScanner;
-  /** The other members of its oneof. */
+  /** The other members of its oneof, which a value for this one clears. */
   rivals: readonly Occurrences[] = [];
 
   constructor(readonly member: Member) {

@@ -98,7 +98,7 @@ class Planner {
   private ifMissing(proto: ProtoField, { kind, nullable }: DataType): Member['ifMissing'] {
     if (proto.isRequired) return 'refuse';
     const isMessage = proto.type.kind === 'message';
-    // Nobody means 1970 by leaving a time out.
+    // A missing time gets no default, since nobody leaves a time out to mean 1970.
     if (kind === 'timestamp' && isMessage) return nullable ? 'null' : 'refuse';
     const { nulls } = this.settings;
     const isNull =

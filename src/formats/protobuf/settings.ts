@@ -9,6 +9,6 @@ export interface ProtobufSettings {
   readonly nulls: 'presence' | 'flink' | 'none';
   /** If given, a null in an array or a map is written as its type's default, or this text. Else its row is bad. */
   readonly nullString?: string;
-  /** Whether a timestamp, the very object, stands for a day. */
+  /** Whether a timestamp stands for a day. It goes by the identity of the type object. */
   readonly isDate?: (type: DataType) => boolean;
 }

@@ -1,6 +1,6 @@
 import type { Own } from '../../compute/scope.js';
 
-/** `scoped`, for work that only records. */
+/** Like `scoped`, for synchronous work that records commands and reads nothing back. */
 export function scopedSync<T>(work: (own: Own) => T): T {
   const temporaries: { release(): void }[] = [];
   try {

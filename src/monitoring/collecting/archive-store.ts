@@ -23,7 +23,7 @@ export class ArchiveStore {
     this.jobTopic = new JobTopic(kafka, job);
   }
 
-  /** Gives the stored one at the first call that finds the job, and from then on an empty one. */
+  /** The first call that finds the job returns the stored archive. Later calls return an empty one. */
   async load(): Promise<Archive> {
     const { jobTopic } = this;
     if (this.hasLoaded || !(await this.kafka.log.partitionCount(jobTopic.topic))) return EMPTY_ARCHIVE;
@@ -32,7 +32,10 @@ export class ArchiveStore {
     return parseArchive(jobTopic.archive ?? null) ?? EMPTY_ARCHIVE;
   }
 
-  /** Does nothing until the stored one has been loaded, which it would replace. Gives whether it stored it. */
+  /**
+   * Does nothing before `load` has succeeded, as it would overwrite the stored archive. Returns whether it stored this
+   * one.
+   */
   async save(archive: Archive): Promise<boolean> {
     if (this.hasLoaded) await this.kafka.log.append(this.jobTopic.archiveWrite(printArchive(archive)));
     return this.hasLoaded;

@@ -3,7 +3,7 @@ import type { Plan } from '../../topology/plan.js';
 
 const MAX_MESSAGE_LENGTH = 1000;
 
-/** Their messages quote no record, or were cleared of sensitive values where they arose. */
+/** Errors whose messages quote no record, or were cleared of sensitive values where they arose. */
 const WITHOUT_VALUES: readonly ErrorCode[] = [
   ...(['BAD_RECORD', 'LOOKUP_FAILED', 'INVALID_OPTION', 'INCOMPATIBLE_JOB', 'FILE_FAILED'] as const),
   ...(['LOG_UNAVAILABLE', 'LOG_REFUSED', 'TOPIC_MISSING', 'OFFSET_OUT_OF_RANGE', 'STATE_LOST'] as const),
@@ -18,7 +18,7 @@ export function describeFailure(error: unknown, { audit }: Plan): { code: string
   const { code, message } = error;
   if (audit.isSensitive && !WITHOUT_VALUES.includes(code))
     return { code, message: 'The details are only in its log, as the job has sensitive fields.' };
-  // A long one ends in its remedy.
+  // A long message is cut in the middle, since its remedy is at the end.
   const half = MAX_MESSAGE_LENGTH / 2;
   return {
     code,

@@ -95,7 +95,7 @@ export class LaneRecorder extends Counters implements LaneWatch {
     this.begunAtMs = this.advancedAtMs = this.charge();
     [this.activity, this.stage] = [activity, stage];
     this.amounts = this.tally[stage] ??= {};
-    // It has fetched, and has its schemas. Only a commit or a restore shows that Redis is back.
+    // Processing shows that Kafka and the registry are back. Only a commit or a restore shows that Redis is.
     if (activity === 'process') this.outages.answered('kafka', 'registry');
   }
 
@@ -134,7 +134,7 @@ export class LaneRecorder extends Counters implements LaneWatch {
   }
 
   commitFailed(error: unknown): void {
-    // What goes wrong in tidying up comes after the commit's end.
+    // A fault while deleting old checkpoints comes after the commit has ended.
     if (this.commitAdvancedAtMs !== undefined)
       this.endCommit(this.nowMs() - this.commitInFlight.beganAtMs, shorten(messageOf(error)));
     addAmount(this.amounts, 'commitFailures', 1);
@@ -174,7 +174,7 @@ export class LaneRecorder extends Counters implements LaneWatch {
     this.restores = 0;
   }
 
-  /** Starts the next one. */
+  /** Returns the report so far, and starts the next. */
   takeReport(): LaneReport {
     const nowMs = this.charge();
     this.countSpills();

@@ -20,7 +20,9 @@ const MAX_EVENTS = 20;
 const MAX_ERRORS = 10;
 const MAX_COMMITS = 8;
 const MAX_REJECTIONS = 10;
-/** A shuffle's mix describes about this many of its latest offsets: a few times what may wait in it. */
+/**
+ * The mix of rows to offsets describes about this many of a shuffle's latest offsets: a few times what may wait in it.
+ */
 const MIX_OFFSETS = 16_384;
 
 interface LaneRecord {

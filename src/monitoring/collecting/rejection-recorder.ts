@@ -5,7 +5,7 @@ import type { Tally } from './tally.js';
 import { shorten } from '../wording.js';
 
 const MAX_CAUSES_PER_REPORT = 32;
-/** Causes that agree up to their first colon are kin. Beyond this many, they probably differ only in a value. */
+/** Causes that agree up to their first colon are related. Beyond this many, they probably differ only in a value. */
 const MAX_KIN = 4;
 const MAX_KINDS = 256;
 
@@ -72,7 +72,10 @@ export class RejectionRecorder {
     return [{ kind: 'late', stage, reason, origin, count, atMs, lateness: note?.lateness }];
   }
 
-  /** A function may throw a text that ends in a bare word of the record, which no pattern can tell from its own words. */
+  /**
+   * Merges related causes. A function's error may end in a word from the record, which no pattern can tell from its own
+   * text.
+   */
   private narrowed(cause: string): string {
     const [kind] = cause.split(': ', 1);
     if (this.kin.size >= MAX_KINDS && !this.kin.has(kind)) this.kin.clear();

@@ -43,7 +43,7 @@ export interface LaneReport extends Holdings {
   readonly events: readonly Omit<JobEvent, 'pod'>[];
   readonly activity: Activity;
   readonly stage: string;
-  /** Since the lane last got on. */
+  /** The time since the lane last made progress. */
   readonly stalledMs: number;
   /** The same for the commit in flight, if there is one. */
   readonly commitStalledMs: number;
@@ -100,7 +100,10 @@ export function recentCommits(commits: readonly CommitRecord[], limit: number): 
   return sorted.filter((commit, index) => index < limit || failed.has(commit));
 }
 
-/** From a pod to all others. Its view of the job gives a newcomer a past. */
+/**
+ * What a pod publishes to all the others. It includes its view of the job, from which a new pod fills its charts'
+ * history.
+ */
 export interface Bulletin {
   readonly pod: PodReport;
   readonly isLast: boolean;

@@ -1,7 +1,7 @@
 import type { Bulletin, PodReport } from './reports.js';
 import type { PodStatus } from '../status.js';
 
-/** Five bulletins. */
+/** The time of five bulletins. */
 const GONE_AFTER_MS = 10_000;
 export const MEMORY_MS = 15 * 60_000;
 
@@ -15,7 +15,9 @@ export interface KnownPod extends Pick<PodStatus, 'presence' | 'heardAtMs' | 'is
 interface Entry {
   readonly bulletin: Bulletin;
   readonly heardAtMs: number;
-  /** While the topic was being read. Silence during an outage says nothing of a pod. */
+  /**
+   * How long the pod has been silent while the topic could be read. Silence during an outage says nothing about a pod.
+   */
   silentMs: number;
 }
 
@@ -32,7 +34,7 @@ export class Roster {
 
   /** The topic has been read to its end. */
   caughtUp(nowMs: number): void {
-    // A read that took long rode out an outage, which the others may still be riding out.
+    // A slow read means that there was an outage, which may not be over yet for the other pods.
     const sinceMs = Math.max(this.isDeaf ? nowMs : (this.readAtMs ?? nowMs), nowMs - GONE_AFTER_MS / 2);
     for (const [id, entry] of this.entries) {
       entry.silentMs += nowMs - Math.max(sinceMs, entry.heardAtMs);

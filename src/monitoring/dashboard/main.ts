@@ -36,14 +36,14 @@ async function ask<T>(path: string): Promise<T> {
 
 async function load(): Promise<void> {
   const latest = await ask<JobStatus>('api/status');
-  // Another job may have taken the port.
+  // Another job may have taken the port since the last status.
   const known =
     latest.job === status?.job ? samples.filter(({ atMs }) => atMs > latest.atMs - HISTORY_MS) : [];
   const added = await ask<Sample[]>(`api/history?after=${known.at(-1)?.atMs ?? 0}`);
   [status, samples] = [latest, [...known, ...added]];
 }
 
-/** Beside the status, which must not wait for a sink's topic. */
+/** Runs beside the status's requests, which must not wait for a sink's topic. */
 async function loadDetails(): Promise<void> {
   const node = status?.nodes.find(({ id }) => id === selected);
   if (!node || isLoadingDetails) return;
@@ -65,7 +65,7 @@ async function loadDetails(): Promise<void> {
 
 function select(id: string | undefined): void {
   [selected, details] = [id === selected ? undefined : id, {}];
-  // Or the panel would keep still, with another node's details.
+  // Selected text pauses the panel, which would go on showing the previous node's details.
   getSelection()?.removeAllRanges();
   render();
   void loadDetails();

@@ -56,7 +56,7 @@ function isTime(watermarkMs: number): boolean {
   return Math.abs(watermarkMs) < END_OF_TIME / 4;
 }
 
-/** By its own records. An idle partition follows one that is ahead, and is not to blame. */
+/** Goes by the partition's own records. An idle partition only follows one that is ahead, and is not to blame. */
 function aheadMsOf({ source, stage, seenAtMs }: PartitionLag): number | null {
   if (!source || source.files || stage.kind !== 'source' || stage.spec.time?.kind !== 'event') return null;
   const ownMs = source.ownWatermarkMs ?? source.watermarkMs;
@@ -118,7 +118,8 @@ function lagOf({ id, kind }: MapNode, { lags, pods }: Observations): Lag | null 
     return { records: offsets, sourceRecords: offsets, shuffleRecords: 0, shuffleOffsets: 0, seconds };
   const mix = sumTallies(pods.map(({ report }) => report.shuffleMix));
   const rowsPerOffset = amountOf(mix, id, 'shuffledRows') / Math.max(1, amountOf(mix, id, 'shuffledOffsets'));
-  // At least one each, so that a shuffle that nobody reads shows even if no live pod has written to it.
+  // Each offset counts as at least one row, so that a shuffle that nobody reads shows even if no live pod has written
+  // to it.
   const records = Math.round(offsets * Math.max(1, rowsPerOffset));
   return { records, sourceRecords: 0, shuffleRecords: records, shuffleOffsets: offsets, seconds };
 }

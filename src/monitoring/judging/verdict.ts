@@ -4,7 +4,9 @@ import type { Observations } from './observations.js';
 import { describeAhead, furthestAhead } from './watermark-holder.js';
 import { DEPENDENCY_NAMES, formatDuration, formatRate, formatShare, plural } from '../wording.js';
 
-/** Beyond a few commit intervals, records may wait this long in a job that keeps up: two surveys. */
+/**
+ * Beyond a few commit intervals, records may wait this long in a job that keeps up. It is two measurements of the lag.
+ */
 const SLACK_MS = 4000;
 const TREND_SPAN_MS = 20_000;
 /** Shares of the input. The chart's alerts have the same by default. */
@@ -103,7 +105,7 @@ function paceOf(seen: Seen, lag: Lag | null, partitions: readonly PartitionStatu
       detail: 'Lanes are joining the group and loading their state.',
     };
   const unowned = partitions.filter(({ pod }) => pod === null).length;
-  // Where pods cannot be heard, theirs only seem to be.
+  // If pods' bulletins cannot be read, their partitions only seem to have no owner.
   if (unowned > 0 && seen.warning === null) {
     const detail = `Waiting for a lane to take ${plural(unowned, 'partition')}. ${backlog}`;
     return { state: 'rebalancing', headline: 'Rebalancing', detail };

@@ -39,12 +39,12 @@ export class Application {
     });
   }
 
-  /** The columns of the input that these columns of the result repeat. */
+  /** The input columns that these columns of the result are copies of. */
   passedBy(used: readonly number[]): number[] {
     return passedBy(this, used);
   }
 
-  /** The column of the result that repeats this one of the input, or -1. */
+  /** The column of the result that is a copy of this input column, or -1. */
   placeOf(column: number): number {
     return this.columns.findIndex((it) => 'passed' in it && it.passed === column);
   }

@@ -76,7 +76,7 @@ function specOf(options: Options, source: WgslSource): KernelSpec {
   return spec;
 }
 
-/** A key's batches take turns inside one dispatch, which leaves no moment between them for another pass. */
+/** A key's batches run one after another inside one dispatch, so no other pass can run between them. */
 function checkTurns({ state, consumes, passes, scratch }: KernelSpec): void {
   if (state.words === 0) return;
   if (passes.every(({ each }) => each === 'row'))

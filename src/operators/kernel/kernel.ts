@@ -1,3 +1,9 @@
+/**
+ * Users' own kernels. A *kernel* is WGSL with declared input and output columns, its *ports*. It runs as one or more
+ * *passes*, each a dispatch. A *span* is consecutive rows of one key. Stateful kernels under one key, with the steps
+ * between them, form a *chain* of *links*, which runs as one operator. A *snapshot* is a key's state at one time, and
+ * replaces its stored rows before that time.
+ */
 import { GStreamError } from '../../data/errors.js';
 import type { RowShape } from '../../data/schema.js';
 import { checkKernel } from './check-options.js';

@@ -31,13 +31,13 @@ export interface KernelInput {
   readonly isDivisible: boolean;
   /** How many consecutive rows of a span are ranked together. Default: `atLeast`. */
   readonly groupRows?: number;
-  /** Of every key, before the run. It is not changed. */
+  /** The state of every key before the run. It is not changed. */
   readonly state?: DeviceBuffer;
 }
 
 export interface KernelOutput extends DeviceResult {
   readonly batch: GpuBatch;
-  /** Of every key, after the run. */
+  /** The state of every key after the run. */
   readonly state: DeviceBuffer | undefined;
 }
 
@@ -54,7 +54,7 @@ export class KernelRunner {
   private readonly entries: ReadonlyMap<string, Kernel>;
   private readonly slotTypes: readonly ColumnType[];
   private readonly compilations = new WeakMap<GpuContext, Promise<void>>();
-  /** For each row consumed, going by earlier runs. */
+  /** The room that each consumed row is expected to need, going by earlier runs. */
   private expected: Room = { slots: 1, heapWords: 0 };
 
   private constructor(readonly spec: KernelSpec) {
@@ -204,7 +204,7 @@ export class KernelRunner {
     if (this.entries.has(STRING_CHECK)) run(STRING_CHECK, room.slots, Math.ceil(room.slots / LONE_THREADS));
   }
 
-  /** Falls slowly, since too little room costs a second run. */
+  /** The estimate falls slowly, since too little room costs a second run. */
   private expect(seen: Room): void {
     this.expected = {
       slots: Math.max(seen.slots, this.expected.slots / SPARE_ROOM),

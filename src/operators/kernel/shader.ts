@@ -7,7 +7,7 @@ import { inputAccessors, outputAccessors, procedure } from './accessors.js';
 import { withoutComments } from './source.js';
 import type { KernelSpec, Pass, Struct } from './spec.js';
 
-/** Of a workgroup whose threads each take a row or a batch of their own. */
+/** The size of a workgroup whose threads each take a row or a batch of their own. */
 export const LONE_THREADS = 64;
 export const STRING_CHECK = 'gs_check_strings';
 

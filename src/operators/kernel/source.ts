@@ -58,7 +58,7 @@ export function pointAt(source: WgslSource, { line, column }: Position, message:
   return `${where}: ${message}\n${text}\n${caret}`;
 }
 
-/** Lays the WGSL over a file where most lines agree, since `${…}` changes some of them. */
+/** Finds the WGSL in a file by where most lines agree. Not all do, since `${…}` changes some of them. */
 function locate(
   { places }: WgslSource,
   wgsl: readonly string[],

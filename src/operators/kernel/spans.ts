@@ -4,7 +4,7 @@ const WORD = 2 ** 32;
 export interface Span {
   readonly first: number;
   readonly end: number;
-  /** Its place in the state. */
+  /** The key's index in the state. */
   readonly key: number;
   /** How many of the key's rows came before. */
   readonly position: number;

@@ -1,7 +1,7 @@
 import type { DataType } from '../../data/types.js';
 import type { WgslSource } from './source.js';
 
-/** Of one key in one operator. Four snapshots of it, and more, must fit the smallest adapter's buffer. */
+/** The limit for one key in one operator. Four snapshots of it, and more, must fit the smallest adapter's buffer. */
 export const MAX_STATE_WORDS = 2 ** 22;
 
 /** A column that a kernel reads or writes. */

@@ -17,10 +17,13 @@ import { describeVariables } from './spec.js';
 import { Step } from './step.js';
 import { deadlineOf, statusAt, type CompiledPattern } from './transitions.js';
 
-/** A pass is given up once it has moved each partial match this often on average, or has this many times as many. */
+/**
+ * A pass is given up after this many steps for each partial match on average, or once their number has grown by this
+ * factor.
+ */
 const MAX_STEPS = 256;
 const MAX_GROWTH = 8;
-/** Less work than this is not worth doing again. */
+/** Every pass may do this much work on top, as so little is not worth doing again. */
 const FREE_WORK = 2 ** 16;
 const SHRINKAGE = 8;
 

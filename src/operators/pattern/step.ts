@@ -24,7 +24,7 @@ export class Step {
   /** Only where the pattern can branch. Otherwise `moving` finds the one move too. */
   private readonly finding: Stage | undefined;
   private readonly moving: Stage;
-  /** Branches that agree in these have the same future. */
+  /** Branches that agree in these columns will behave alike from here on. */
   private readonly future: readonly string[];
 
   constructor(private readonly pattern: CompiledPattern) {
@@ -68,7 +68,10 @@ export class Step {
     return this.bestBranches(await withFailed(moved));
   }
 
-  /** Drops the branches that cannot win: those with the future of a better one, and the rivals of a match. */
+  /**
+   * Drops the branches that cannot win: those that will behave just like a better one, and those whose start already
+   * has a match.
+   */
   private async bestBranches(branches: Frame): Promise<Frame> {
     const { names, counts } = this.pattern.layout;
     const rest = [...new Set([...counts.map(({ name }) => name), ...names])].filter(

@@ -143,7 +143,7 @@ function groupingOf(
   const { name } = written;
   if (name === 'GROUP_ID') {
     if (args.length > 0) fail(written, 'GROUP_ID takes no arguments.');
-    // It tells apart sets that are the same, by how many such came before.
+    // Tells equal sets apart: each gets the number of equal sets before it.
     const sorted = sets.map((set) => JSON.stringify([...new Set(set)].sort()));
     return sorted.reduce((otherwise, set, at) => {
       const earlier = sorted.slice(0, at).filter((other) => other === set).length;

@@ -16,14 +16,14 @@ interface Reading {
 }
 
 /**
- * Finds the usual way to ask for each window's top rows: a stream joined to its own MAX, `ON x >= peak`. Such a
- * join has no key, so one task would take every row, were those that cannot be the top not dropped by senders.
+ * Recognizes the usual way to ask for each window's top rows: a stream joined to its own MAX, `ON x >= peak`. Such a
+ * join has no key, so one task would get every row. To avoid that, senders drop the rows that cannot be the top.
  */
 export function findPeak(
   { type, timing, condition }: JoinSpec,
   nodes: Readonly<Record<SideName, StreamNode>>,
 ): Peak | undefined {
-  // A pair that is never made could not be reported as bad.
+  // If the condition can fail, dropping rows early would hide the bad records.
   if (type !== 'inner' || timing.kind !== 'window' || !condition || canFail(condition)) return undefined;
   const leftWidth = widthOf(nodes.left);
   const sideOf = ({ index }: ColumnExpr): SideName => (index < leftWidth ? 'left' : 'right');

@@ -68,7 +68,7 @@ export class VariableBinder {
     return { of: [...seen].at(0), result };
   }
 
-  /** Others are left to the binder, which knows bare functions such as CURRENT_DATE, and words the mistakes. */
+  /** Other names are left to the binder, which knows bare functions such as CURRENT_DATE, and reports mistakes. */
   private isKnown({ path: [{ text }] }: Reference): boolean {
     return this.input.scope.columns.some(({ name, table }) => name === text || table === text);
   }

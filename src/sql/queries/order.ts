@@ -22,7 +22,7 @@ export interface Result {
   readonly rowLimit?: number;
   /** Rows that update cannot come in order. Whatever shows their table sorts it. */
   readonly tableOrder?: Located & { readonly fields: readonly SortField[] };
-  /** Likewise, of an order that chose the rows of a LIMIT, and so is no mistake where no table is shown. */
+  /** The same, for an ORDER BY that only chose the rows of a LIMIT. That is no mistake even where no table is shown. */
   readonly limitOrder?: readonly SortField[];
 }
 

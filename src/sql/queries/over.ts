@@ -27,7 +27,7 @@ export function applyOver(
   const groups = new Map<string, { window: Window; calls: Call[] }>();
   for (const written of calls) {
     const isRank = written.name === 'ROW_NUMBER';
-    // The binder knows why any other function cannot stand here.
+    // The binder gives the error for any other function.
     if (!isRank && written.name !== 'LAG' && !isAggregate(written)) binder.value(written);
     if (isRank && written.args.length > 0) fail(written, 'ROW_NUMBER takes no arguments.');
     const window = windowOf(resolve(written.over as Over, named), binder);

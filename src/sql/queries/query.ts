@@ -1,3 +1,8 @@
+/**
+ * Plans queries. Each part of a query becomes a *relation*, whose columns are expressions over a node of the logical
+ * plan. A *time attribute* is a column that the watermark applies to. A step is *pending* while its form depends on
+ * what will read it, as with a window function before its GROUP BY.
+ */
 import type { Expr } from '../../expressions/tree.js';
 import { can, isTopic } from '../../topology/locations.js';
 import type { Catalog, Planning, StoredView } from '../planning.js';

@@ -102,7 +102,7 @@ function joinInWindows(
   const timing = conditions.takeWindows();
   const keys = conditions.takeKeys();
   const condition = allOf(conditions.rest);
-  // With no pair among the results, it could not report one that fails.
+  // If the condition can fail, this join will not do: it makes no pairs, and so could not report a bad one.
   if (!timing || (condition && canFail(condition))) return undefined;
   return plan.operator(
     [left, right],

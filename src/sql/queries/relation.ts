@@ -53,7 +53,7 @@ export interface PendingWindows {
 /** ROW_NUMBER, which waits for a filter to limit it. */
 export interface PendingRank {
   readonly kind: 'rank';
-  /** Filters that came before that one, and must not change the numbers. */
+  /** The filters that came before the limiting one. They are held back, as they must not change the numbers. */
   readonly held: readonly Expr[];
   apply(node: StreamNode, limit: number): Pick<Relation, 'node' | 'versions'>;
 }

@@ -98,7 +98,10 @@ export function filterWithSteps(plan: PlanBuilder, input: Relation, conditions: 
   return filter(plan, relation, conditions.filter(hasStep).map(read));
 }
 
-/** Later queries copy a column's expression wherever they use it. This fixes those that could differ from copy to copy. */
+/**
+ * Later queries copy a column's expression wherever they use it. So an expression that could give different results,
+ * such as a random number, is computed here once.
+ */
 export function withFixedColumns(plan: PlanBuilder, input: Relation): Relation {
   if (input.columns.some(({ value }) => value.role && value.columns.some(hasStep)))
     throw invalidJob('A WATERMARK on a column that calls RAND or a kernel is not supported.');

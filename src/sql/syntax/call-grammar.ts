@@ -14,7 +14,10 @@ const SEPARATORS: Readonly<Partial<Record<string, readonly string[]>>> = {
   CEILING: ['TO'],
 };
 
-/** What the tree calls its operators, which count on the grammar for the number of their arguments. */
+/**
+ * The names that operators have in the tree. Only the grammar checks an operator's arguments, so no function call may
+ * use them.
+ */
 const OPERATOR_NAME = /[^\w$]|^(ITEM|IN|AND|OR|NOT|LIKE|EXISTS|CASE|CAST|TRY_CAST)$/;
 
 /** Function calls, and the forms with a syntax of their own, such as CASE, CAST and INTERVAL. */

@@ -31,7 +31,7 @@ export class Grammar extends EmbeddedActionsParser {
     super(VOCABULARY, { maxLookahead: 2, skipValidations: true, errorMessageProvider: EXPECTATIONS });
   }
 
-  /** Gives the offset of the first. */
+  /** Consumes the words, and returns the offset of the first. */
   protected words(...words: Word[]): number {
     return words.map((word) => this.CONSUME(tokenOf(word)))[0].startOffset;
   }

@@ -1,6 +1,7 @@
 import { fail, type Located } from '../sql-error.js';
 
-// Planning recurses, and walks a shared part once for each use. Within these it has stack to spare, and takes seconds.
+// Planning is recursive, and walks a shared part once for each use. Within these limits it has stack to spare, and
+// takes seconds.
 export const MAX_SCRIPT_CHARACTERS = 2 ** 20;
 export const MAX_STATEMENTS = 500;
 export const MAX_NAME_CHARACTERS = 1000;
@@ -15,7 +16,7 @@ export interface Extent {
   readonly size: number;
 }
 
-/** What is said of a tree that is deeper or larger than its limit. */
+/** The errors for a tree that is deeper or larger than its limit. */
 export interface TreeLimit extends Extent {
   readonly tooDeep: string;
   readonly tooLarge: string;

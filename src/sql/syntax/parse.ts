@@ -8,7 +8,7 @@ import { isReserved, KEYWORDS, tokenize } from './tokens.js';
 /** Flink syntax that the grammar lacks, by the tokens around the place where parsing stops, which "^" marks. */
 const UNSUPPORTED: readonly (readonly [pattern: RegExp, what: string, remedy?: string])[] = [
   [/\^ (TABLESAMPLE) /, '$1'],
-  // These pass for an alias.
+  // The parser takes these words for an alias, and so stops after them.
   [/ (TABLESAMPLE|OVERLAPS) \^ (?:\(|BERNOULLI|SYSTEM) /, '$1'],
   [/\^ ENFORCED /, 'A key that is ENFORCED', 'Write NOT ENFORCED.'],
   [/\^ NATURAL /, 'NATURAL JOIN', 'Write ON or USING.'],

@@ -180,7 +180,7 @@ export class StatementGrammar extends QueryGrammar {
     );
   }
 
-  /** Uses two sites. */
+  /** Uses the sites `site` and `site + 1`. */
   private primaryKey(site: number, columnsOf: () => Name[]): TableElement {
     this.after(site, ['CONSTRAINT'], () => this.identifier());
     const at = this.words('PRIMARY', 'KEY');

@@ -1,3 +1,8 @@
+/**
+ * Reads a CREATE TABLE's options. *Physical* columns are those in a record's key or value, *metadata* columns hold what
+ * else is known of the record, and *computed* columns are expressions. An option is *harmless* if it changes no result,
+ * and is then ignored. Any other unknown option is refused.
+ */
 import { ALL_CONNECTORS } from '../../connectors/all-connectors.js';
 import type { SqlConnector } from '../../connectors/connector.js';
 import { can, type Location } from '../../topology/locations.js';

@@ -28,7 +28,7 @@ export function kafkaProperties(options: Options): { cluster: KafkaProperties } 
   const protocol = options.choice('properties.security.protocol', PROTOCOLS);
   const access = { ...tlsProperties(read), ...saslProperties(read, options) };
   const [usesTls, usesSasl] = [protocol?.endsWith('SSL'), protocol?.startsWith('SASL')];
-  // Java's client would pass over these, and leave the connection unprotected.
+  // Java's client would ignore these, and leave the connection unprotected.
   for (const [key, value] of written) {
     if (key.startsWith('properties.ssl.') ? usesTls : usesSasl) continue;
     const needed = key.startsWith('properties.ssl.')

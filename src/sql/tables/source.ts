@@ -43,7 +43,7 @@ export function readSideInput(
   table: SqlTable,
   hints: readonly Option[] | undefined,
 ): Relation {
-  // The table itself is the key of its stream, which is another source.
+  // The plan is cached by this key. The table object itself is the key of the table's stream, which is another source.
   return planning.once(hints ?? table.valueType, () => sourceOf(planning, table, hints, true));
 }
 

@@ -32,7 +32,7 @@ function rowsOf(output: DataType, result: unknown): HostValue[] {
     throw new Misuse(`the result must be an array or another iterable, but is ${show(result)}`);
   const rows: HostValue[] = [];
   for (const row of result as Iterable<unknown>) {
-    // An endless generator must end.
+    // The limit stops a generator that never ends.
     if (rows.push(fromPlain(output, row, `result[${rows.length}]`)) > ORDERED_COPIES)
       throw new Misuse(`one row may have at most ${ORDERED_COPIES} results`);
   }

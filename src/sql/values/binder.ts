@@ -1,3 +1,8 @@
+/**
+ * To *bind* an expression is to resolve its names in a *scope*, and to turn it into a *value*: a SQL type, and the
+ * engine's expressions for its columns. A value's *role* marks it as a time attribute or a window's bound. A type's
+ * *flavor* marks a SQL type, such as DATE, that the engine stores as another.
+ */
 import type { Expr } from '../../expressions/tree.js';
 import { fail, failUnknown, located, refuse, SqlError, withSuggestion, type Located } from '../sql-error.js';
 import {
@@ -47,7 +52,7 @@ export class Binder {
     private readonly intercept?: Interception,
   ) {}
 
-  /** One that asks `first` before anything else. */
+  /** A binder that asks `first` for each expression before it binds it itself. */
   intercepting(first: Interception): Binder {
     return new Binder(
       this.scope,

@@ -26,7 +26,7 @@ export interface BoundRole {
   readonly window: string;
   /** If set, the value is a local time in this zone. */
   readonly zone: string | undefined;
-  /** Whether the engine has that local time, and not an instant. Operators must then also take it as a key. */
+  /** Whether the engine stores the local time, and not an instant. Operators must then also take it as a key. */
   readonly isStoredLocal: boolean;
 }
 

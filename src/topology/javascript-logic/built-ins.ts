@@ -69,7 +69,7 @@ export function callBuiltIn(callee: Value, call: Call): Value | undefined {
     case Object.freeze:
       return args.length > 0 ? first : container();
     case Object.defineProperty:
-      // As esbuild does to keep a function's name.
+      // esbuild wraps functions in such a call to keep their names.
       return isFunction(first) ? first : undefined;
     default:
       return undefined;

@@ -127,7 +127,7 @@ export class Calls {
     this.findings.helper = helper;
     // Such as a number of a library's, whose `gt` gives a plain boolean.
     if (isHelper && isOfPlain && result.kind === 'maybe') return PLAIN;
-    // What the function did with it does not excuse its caller.
+    // How the helper used the value says nothing about how its caller does.
     return result.kind === 'expression' ? { ...result, isUsed: false, isInspected: undefined } : result;
   }
 

@@ -15,7 +15,10 @@ import {
   type Scope,
 } from './values.js';
 
-/** Each loop is read twice, so the work doubles with each level. Deeper ones are read once, and not judged. */
+/**
+ * Each loop is read twice, so the work doubles with each level. Deeper loops are read once, and their tests are not
+ * refused.
+ */
 const MAX_LOOP_DEPTH = 5;
 
 /** Reads the statements of functions. Both sides of every branch are read, and nothing is run. */

@@ -1,3 +1,7 @@
+/**
+ * A column's *lineage* is the source fields and steps that it is computed from. A value is *tainted* if a sensitive
+ * field reaches it unmasked, and may then go only to a sink that is *cleared* for that.
+ */
 import { flatten } from '../../data/flatten.js';
 import { isSensitiveAt } from '../../data/sensitive.js';
 import { describeExpr } from '../../expressions/describe.js';

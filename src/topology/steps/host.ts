@@ -116,7 +116,7 @@ export function rowTypeOf(type: unknown, what: string): RowType {
   throw invalidJob(`${what} must be a row type, such as t.row({ id: t.int64 }).`);
 }
 
-/** Every row would fail, which dead letters or skipping would hide. */
+/** Refuses an async callback. Every row would fail, and dead letters or skipping would hide that. */
 function refuseAsync(callback: unknown, what: string): void {
   if (types.isAsyncFunction(callback)) throw invalidJob(`${what} must not be async. Use lookup() for that.`);
 }

@@ -1,3 +1,8 @@
+/**
+ * This folder does the work of `Stream`'s methods: each checks its arguments, and adds nodes to the logical plan. A
+ * *place* is the point in that plan which a stream stands for. A *builder* is a user's callback that runs once, while
+ * the job is built, and returns expressions.
+ */
 import { parseDuration, type Duration } from '../../data/duration.js';
 import { flatten } from '../../data/flatten.js';
 import { describeType, type Field, type RowType } from '../../data/types.js';

@@ -119,7 +119,10 @@ export interface KernelOptions extends IdOptions {
   readonly per?: 'partition';
 }
 
-/** Nothing more if rows of shape `S` have the columns `I`; else what no kernel is. */
+/**
+ * `unknown` if rows of shape `S` have the columns `I`. Otherwise a type that no kernel has, so that the call does not
+ * compile.
+ */
 export type Feeding<S, I> = S extends I ? unknown : { readonly needsColumns: I };
 
 export type NumberName<S> = NameOf<S, 'int32' | 'int64' | 'float32' | 'float64'>;

@@ -14,7 +14,7 @@ const WORD = 2 ** 32;
 /** What becomes of a row. A counted one is dropped by a filter that counts. */
 export const Verdict = { kept: 0, dropped: 1, counted: 2, undecided: 3 } as const;
 
-/** The rows in hand. A vector's values mean nothing for those that are no longer kept. */
+/** The rows that are being evaluated together. A vector's values mean nothing for those that are no longer kept. */
 export interface Block {
   first: number;
   count: number;

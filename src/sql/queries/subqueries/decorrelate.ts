@@ -70,7 +70,7 @@ function identityOf({ type, columns }: Value): string {
   return `${type.flavor} ${columns.map(fingerprint).join(';')}`;
 }
 
-/** If the outer query lacks the name too, the complaint that understood more of it is the better one. */
+/** If the outer query lacks the name too, the error that resolved more of the name is reported. */
 function outerValueOf(reference: Reference, binder: Binder, inside: UnknownColumn): Value {
   try {
     return binder.value(reference);
