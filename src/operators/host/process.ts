@@ -1,3 +1,4 @@
+import { takeTurns } from '../../compute/cpu/take-turns.js';
 import { scopedEach } from '../../compute/scope.js';
 import { flatten } from '../../data/flatten.js';
 import { columnValues, tableFromRows } from '../../data/table-builder.js';
@@ -13,6 +14,8 @@ import { atRowTime, TIME, TIME_COLUMN } from '../ordered/timeline.js';
 import { ENTRY, Journal } from './journal.js';
 import { KeyMachine, type Behaviour, type Call } from './key-machine.js';
 import { plainReader } from './to-plain.js';
+
+const CALLS_PER_PAUSE = 1024;
 
 export interface ProcessSpec extends Behaviour {
   readonly input: RowType;
@@ -81,15 +84,15 @@ export class KeyedProcess implements OperatorDefinition {
     if (!pending) return;
     const { firedColumns } = this;
     const types = firedColumns.map(({ type }) => type);
-    for (const rows of inPieces(this.replay(await pending.read(), pending.names, firing), firing.maxRows)) {
+    for await (const rows of this.replay(await pending.read(), pending.names, firing)) {
       yield* scopedEach(async function* (own) {
         yield pending.within(own).upload(tableFromRows(types, rows), namesOf(firedColumns));
       });
     }
   }
 
-  /** Brings each key from its snapshot to the end of the span, and remembers it there. */
-  private *replay(table: Table, names: readonly string[], firing: Firing): Generator<Value[]> {
+  /** Brings each key from its snapshot to the end of the span, and remembers it there. Gives the results in pieces. */
+  private async *replay(table: Table, names: readonly string[], firing: Firing): AsyncIterable<Value[][]> {
     const { from, to } = firing;
     const { readHead, readKey, readRow } = this.readersOf(table, names);
     const [time, entry, state, timers, keyEnd] = [TIME, 'entry', 'state', 'timers', 'key_end'].map((name) =>
@@ -107,6 +110,9 @@ export class KeyedProcess implements OperatorDefinition {
     }
 
     const snapshots: Value[][] = [];
+    const results: Value[][] = [];
+    const pause = takeTurns();
+    let calls = 0;
     for (let start = 0; start < table.rows; start = keyEnd(start) as number) {
       const head = readHead(start);
       const machine = new KeyMachine(this.spec, () => readKey(start), {
@@ -114,16 +120,20 @@ export class KeyedProcess implements OperatorDefinition {
         timersMs: (timers(start) as number[] | null) ?? [],
       });
       for (const { timeMs, outcome } of callsOf(machine, start)) {
+        // A backlog's calls take longer than a lane may go without a heartbeat.
+        if (++calls % CALLS_PER_PAUSE === 0) await pause();
         if (timeMs < from) continue;
-        if (typeof outcome === 'string') yield [...head, BigInt(timeMs), outcome];
+        if (typeof outcome === 'string') results.push([...head, BigInt(timeMs), outcome]);
         else
           for (const row of outcome)
-            yield [...head, BigInt(timeMs), null, ...columnValues(this.rowType, row)];
+            results.push([...head, BigInt(timeMs), null, ...columnValues(this.rowType, row)]);
+        while (results.length >= firing.maxRows) yield results.splice(0, firing.maxRows);
       }
       snapshots.push(this.journal.snapshot(head, to, machine.memory));
     }
     const storedTypes = this.journal.table.columns.map(({ type }) => type);
     firing.tables[0].remember(tableFromRows(storedTypes, snapshots));
+    if (results.length > 0) yield results;
   }
 
   private readersOf(
@@ -145,14 +155,4 @@ export class KeyedProcess implements OperatorDefinition {
       readRow: plainReader(table, input, inputColumns),
     };
   }
-}
-
-function* inPieces<T>(items: Iterable<T>, size: number): Generator<T[]> {
-  let piece: T[] = [];
-  for (const item of items) {
-    if (piece.push(item) < size) continue;
-    yield piece;
-    piece = [];
-  }
-  if (piece.length > 0) yield piece;
 }
