@@ -116,11 +116,9 @@ export class KeyedState {
   /** The rows of one or more runs in one batch, which the scope owns. */
   private async load(own: Own, runs: readonly Run[]): Promise<Batch> {
     if (runs.length === 1) return own(await runs[0].load());
-    const whole = await scoped(async (ownPart) => {
-      const parts: Batch[] = [];
-      for (const run of runs) parts.push(ownPart(await run.load()));
-      return this.backend.concat(parts);
-    });
+    const whole = await scoped(async (ownPart) =>
+      this.backend.concat(await this.memory.loadAll(ownPart, runs)),
+    );
     return own(whole);
   }
 

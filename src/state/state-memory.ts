@@ -1,6 +1,9 @@
 import type { Backend, Batch } from '../compute/backend.js';
+import type { Own } from '../compute/scope.js';
+import { allOrFirstFault } from '../data/attempts.js';
 import type { Table } from '../data/table.js';
-import { Run, type RunFacts, type Tier } from './run.js';
+import { groupsWithin } from './groups-within.js';
+import { releaseRuns, Run, totalBytes, type RunFacts, type Tier } from './run.js';
 
 export interface MemoryBudget {
   readonly deviceBytes: number;
@@ -11,8 +14,10 @@ export interface MemoryBudget {
 const MAX_CHUNK_BYTES = 32 * 2 ** 20;
 /** A merge holds a few copies of up to three chunks, and must fit a buffer and the budget. */
 const CHUNKS_PER_BUDGET = 16;
-const MAX_PAGE_BYTES = 16 * 2 ** 10;
+const MAX_SMALL_RUN_BYTES = 16 * 2 ** 10;
+const MAX_PAGE_BYTES = 4 * 2 ** 10;
 const MIN_PAGES_PER_CHUNK = 64;
+const MAX_RUNS_AT_ONCE = 64;
 /** About what a busy lane takes in between two checkpoints. */
 const MAX_ORIGINALS_BYTES = 128 * 2 ** 20;
 
@@ -20,6 +25,8 @@ const MAX_ORIGINALS_BYTES = 128 * 2 ** 20;
 export class StateMemory {
   /** How much state is worked on at once. */
   readonly chunkBytes: number;
+  /** A run on the device that is no larger is scanned, never searched. */
+  readonly smallRunBytes: number;
   /** How much of a run on disk is read to find one key. */
   readonly pageBytes: number;
   /** About how many rows are scanned in the time that one key is searched for. A GPU scans far faster. */
@@ -35,7 +42,8 @@ export class StateMemory {
   ) {
     const room = Math.min(backend.maxBufferBytes, budget.deviceBytes);
     this.chunkBytes = Math.min(MAX_CHUNK_BYTES, Math.ceil(room / CHUNKS_PER_BUDGET));
-    this.pageBytes = Math.min(MAX_PAGE_BYTES, this.chunkBytes / MIN_PAGES_PER_CHUNK);
+    this.smallRunBytes = Math.min(MAX_SMALL_RUN_BYTES, this.chunkBytes / MIN_PAGES_PER_CHUNK);
+    this.pageBytes = Math.min(MAX_PAGE_BYTES, this.smallRunBytes);
     this.scannedRowsPerSearch = backend.kind === 'gpu' ? 64 : 8;
   }
 
@@ -62,6 +70,31 @@ export class StateMemory {
     return bytes;
   }
 
+  /**
+   * Works on many runs at once, so that their waits for the disk or the device overlap, but on about a chunk's worth
+   * at most. The results are in the order of the items.
+   */
+  async overlapping<T, R>(
+    items: readonly T[],
+    bytesOf: (item: T) => number,
+    work: (item: T) => Promise<R>,
+  ): Promise<R[]> {
+    const leastBytes = this.chunkBytes / MAX_RUNS_AT_ONCE;
+    const results: R[] = [];
+    for (const group of groupsWithin(items, this.chunkBytes, (item) => Math.max(leastBytes, bytesOf(item))))
+      results.push(...(await allOrFirstFault(group.map(work))));
+    return results;
+  }
+
+  /** Each run's rows on the device. */
+  loadAll(own: Own, runs: readonly Run[]): Promise<Batch[]> {
+    return this.overlapping(
+      runs,
+      (run) => run.bytes,
+      async (run) => own(await run.load()),
+    );
+  }
+
   async spill(): Promise<void> {
     // The other half of the device's budget is for the work in hand.
     await this.shrink('device', this.budget.deviceBytes / 2, (run) => run.moveToHost());
@@ -79,12 +112,18 @@ export class StateMemory {
 
   private async shrink(tier: Tier, limitBytes: number, move: (run: Run) => Promise<void>): Promise<void> {
     let excess = this.bytesIn(tier) - limitBytes;
+    const oldest: Run[] = [];
     for (const run of this.runs) {
-      if (excess <= 0) return;
+      if (excess <= 0) break;
       if (run.tier !== tier || run.isBeingRead) continue;
       excess -= run.bytes;
-      await move(run.retain()).finally(() => run.release());
-      this.spilledBytes[tier === 'device' ? 'host' : 'disk'] += run.bytes;
+      oldest.push(run.retain());
+    }
+    try {
+      await this.overlapping(oldest, (run) => run.bytes, move);
+      this.spilledBytes[tier === 'device' ? 'host' : 'disk'] += totalBytes(oldest);
+    } finally {
+      await releaseRuns(oldest);
     }
   }
 }

@@ -29,6 +29,13 @@ export interface Found {
   readonly hasOthers: boolean;
 }
 
+/** A run that is off the device, and which of a probe's keys may be in it. */
+interface SpilledSearch {
+  readonly run: Run;
+  readonly start: number;
+  readonly end: number;
+}
+
 /** Finds rows in one table's runs, at a cost that follows what is found and not what is stored. */
 export class StateReader {
   private readonly backend: Backend;
@@ -55,11 +62,17 @@ export class StateReader {
   ): Promise<Batch | undefined> {
     const shards = this.state.shards.filter((shard) => overlaps(shard.range, range));
     const runs = shards.flatMap((shard) => shard.runs).filter((run) => meetsSpan(this.boundsOf(run), span));
+    const indexes: (DueIndex | undefined)[] = [];
+    for (const run of runs) indexes.push(dueAt && (await this.indexOf(run, span, dueAt)));
+    const found = await this.memory.overlapping(
+      indexes,
+      () => 0,
+      async (index) => index?.rowsDue(span),
+    );
     const whole: Run[] = [];
     const picked: [Run, Uint32Array][] = [];
-    for (const run of runs) {
-      const index = dueAt && (await this.indexOf(run, span, dueAt));
-      const rows = await index?.rowsDue(span);
+    for (const [at, run] of runs.entries()) {
+      const rows = found[at];
       if (!rows || 2 * rows.length > run.rows) whole.push(run);
       else if (rows.length > 0) picked.push([run, rows]);
     }
@@ -86,26 +99,21 @@ export class StateReader {
     ].filter(({ start, end }) => start < end);
 
     const whole: Run[] = [];
-    const spilled: Table[] = [];
+    const offDevice: SpilledSearch[] = [];
     const onDevice: { readonly run: Run; readonly keys: Batch }[] = [];
-    let hostKeys: Table | undefined;
     for (const { start, end, runs } of shares) {
       const scannedRows = (end - start) * memory.scannedRowsPerSearch;
       for (const run of runs.filter(({ due }) => due.firstDueMs <= to)) {
         run.probeCost += Math.min(run.rows, scannedRows);
-        if (run.tier === 'device' && run.rows > scannedRows && run.bytes > memory.pageBytes) {
+        if (run.tier === 'device' && run.rows > scannedRows && run.bytes > memory.smallRunBytes) {
           onDevice.push({ run, keys: own(backend.slice(split.batch, start, end)) });
         } else if (run.tier === 'device' || run.rows <= end - start) {
           charge(run.bytes);
           whole.push(run);
-        } else {
-          hostKeys ??= await backend.read(split.batch);
-          const found = await run.findSpilled(sliceTable(hostKeys, start, end), probe);
-          if (found) charge(bytesOf(run, found.rows));
-          if (found) spilled.push(concatTables([found]));
-        }
+        } else offDevice.push({ run, start, end });
       }
     }
+    const spilled = await this.searchSpilled(offDevice, split.batch, probe, charge);
     // Started together, the searches wait for the device once.
     const searches = onDevice.map(({ run, keys: theirs }) => this.search(run, theirs, probe));
     const picked = (await allOrFirstFault(searches)).filter(([, rows]) => rows.length > 0);
@@ -120,7 +128,8 @@ export class StateReader {
   ): Promise<DueIndex | undefined> {
     if (this.indexes.has(run)) return this.indexes.get(run);
     const { count = 0, to = Infinity } = this.scans.get(run) ?? {};
-    const cheapBytes = run.tier === 'device' ? this.memory.pageBytes * this.memory.scannedRowsPerSearch : 0;
+    const cheapBytes =
+      run.tier === 'device' ? this.memory.smallRunBytes * this.memory.scannedRowsPerSearch : 0;
     if (to > span.from || count * run.bytes <= cheapBytes || this.boundsOf(run).lastDueMs <= span.to)
       return undefined;
     const index = await DueIndex.build(this.memory, run, dueAt, span.doneThrough);
@@ -136,6 +145,31 @@ export class StateReader {
     return [run, rowsIn(ranges, probe)];
   }
 
+  private async searchSpilled(
+    searches: readonly SpilledSearch[],
+    keys: Batch,
+    probe: Probe,
+    charge: Charge,
+  ): Promise<Table[]> {
+    if (searches.length === 0) return [];
+    const hostKeys = await this.backend.read(keys);
+    const found = await this.memory.overlapping(
+      searches,
+      ({ run, start, end }) => this.bytesRead(run, end - start),
+      async ({ run, start, end }) => {
+        const rows = await run.findSpilled(sliceTable(hostKeys, start, end), probe);
+        if (rows) charge(bytesOf(run, rows.rows));
+        return rows ? [concatTables([rows])] : [];
+      },
+    );
+    return found.flat();
+  }
+
+  /** About how much of a spilled run is read to get at rows in so many places. */
+  private bytesRead(run: Run, places: number): number {
+    return Math.min(run.bytes, places * this.memory.pageBytes);
+  }
+
   /** Whole runs, some rows of others, and rows that are on the host already, in one batch. */
   private async gather(
     own: Own,
@@ -144,17 +178,19 @@ export class StateReader {
     onHost: readonly Table[],
     charge: Charge,
   ): Promise<Batch | undefined> {
-    const { backend } = this;
+    const { backend, memory } = this;
     for (const [run, rows] of picked) charge(bytesOf(run, rows.length));
     if (whole.length === 1 && picked.length + onHost.length === 0) return own(await whole[0].load());
     const all = await scoped(async (ownPart) => {
-      const tables = [...onHost];
-      const parts: Batch[] = [];
-      for (const run of whole) parts.push(ownPart(await run.load()));
-      for (const [run, rows] of picked) {
+      const parts = await memory.loadAll(ownPart, whole);
+      for (const [run, rows] of picked)
         if (run.tier === 'device') parts.push(await this.takeOnDevice(ownPart, run, rows));
-        else tables.push(concatTables([await run.takeSpilled(rows)]));
-      }
+      const taken = await memory.overlapping(
+        picked.filter(([run]) => run.tier !== 'device'),
+        ([run, rows]) => this.bytesRead(run, rows.length),
+        async ([run, rows]) => concatTables([await run.takeSpilled(rows)]),
+      );
+      const tables = [...onHost, ...taken];
       if (tables.length > 0) parts.push(ownPart(backend.upload(concatTables(tables))));
       return parts.length === 0 ? undefined : backend.concat(parts);
     });
