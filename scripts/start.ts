@@ -1,6 +1,7 @@
 import { program } from 'commander';
 import { messageOf } from '../src/data/errors.js';
 import { runOnFile, runOnKafka, type DemoOptions } from './demo/demo.js';
+import { stopKafkajsIdleTimer } from './kafkajs-timer.js';
 import { positiveInteger } from './options.js';
 import { startServices } from './services/index.js';
 import { describeAdapter, ensureAdapter } from './setup/adapter.js';
@@ -28,6 +29,7 @@ async function chooseBackend(): Promise<'gpu' | 'cpu'> {
   }
 }
 
+stopKafkajsIdleTimer();
 await runScript(async () => {
   await build();
   const backend = await chooseBackend();

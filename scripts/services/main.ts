@@ -1,5 +1,6 @@
 import { InvalidArgumentError, program } from 'commander';
 import { interruption, pause } from '../interruption.js';
+import { stopKafkajsIdleTimer } from '../kafkajs-timer.js';
 import { runScript, say } from '../setup/commands.js';
 import { startServices } from './index.js';
 import { createTopics } from './topics.js';
@@ -19,6 +20,7 @@ const { topics } = program
   .parse()
   .opts<{ topics?: string[] }>();
 
+stopKafkajsIdleTimer();
 await runScript(async () => {
   say('Starting Kafka and Redis…');
   const services = await startServices();
