@@ -45,11 +45,7 @@ export interface ShuffleTraffic {
 }
 
 /** Runs the real lanes in the simulation's virtual time, so the result is the same on every machine. */
-export async function measureShuffle({
-  maxParallelism,
-  lanes,
-  seconds,
-}: ShuffleCase): Promise<ShuffleTraffic> {
+async function measureShuffle({ maxParallelism, lanes, seconds }: ShuffleCase): Promise<ShuffleTraffic> {
   const world = new World({
     job: chainedWindows,
     partitions: INPUT_PARTITIONS,

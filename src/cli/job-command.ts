@@ -84,7 +84,7 @@ export function requireKafka(plan: Plan, what: string): void {
 /** Some launchers pass a signal on to a process that has had it already, so only a later one forces an exit. */
 const REPEAT_AFTER_MS = 1000;
 
-export function stopSignal(): AbortSignal {
+function stopSignal(): AbortSignal {
   const controller = new AbortController();
   const signals = ['SIGINT', 'SIGTERM'] as const;
   const onSignal = (): void => {

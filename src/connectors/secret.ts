@@ -29,12 +29,6 @@ export class Secret {
   reveal(): string {
     return this.#read();
   }
-
-  /** For quoting what a server said. */
-  hideIn(text: string): string {
-    const value = this.reveal();
-    return value === '' ? text : text.replaceAll(value, '***');
-  }
 }
 
 /** The message leaves the path out: by a common slip, it is the secret itself. */

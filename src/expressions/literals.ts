@@ -1,9 +1,16 @@
 import { inspect } from 'node:util';
 import { GStreamError } from '../data/errors.js';
-import { describeType, MAX_DECIMAL_PRECISION, plain, withNullable, type ColumnType } from '../data/types.js';
+import {
+  describeType,
+  MAX_DECIMAL_PRECISION,
+  plain,
+  withNullable,
+  type ColumnType,
+  type Value,
+} from '../data/types.js';
 import { shortestDecimal } from '../scalars/decimal.js';
 import { rangeOf } from '../scalars/exact.js';
-import { literal, type LiteralExpr } from './tree.js';
+import { literal, type LiteralExpr, type Expr } from './tree.js';
 import { decimalType, isFloat, isInteger, scaleOf } from './type-rules.js';
 
 const DECIMAL_TEXT = /^(-?\d+)(?:\.(\d+))?$/;
@@ -99,4 +106,19 @@ function exactDigitsOf(value: unknown, type: ColumnType): { unscaled: bigint; sc
   if (!match) return undefined;
   const [, whole, fraction = ''] = match;
   return { unscaled: BigInt(whole + fraction), scale: fraction.length };
+}
+
+const BLANKS: Partial<Record<ColumnType['kind'], Value>> = {
+  boolean: false,
+  int64: 0n,
+  decimal: 0n,
+  string: '',
+  bytes: new Uint8Array(0),
+  array: [],
+  map: new Map(),
+};
+
+/** Fills a column that a row has no value for: with null if it may be null, and else with zero or nothing. */
+export function blankOf(type: ColumnType): Expr {
+  return literal(type.nullable ? null : (BLANKS[type.kind] ?? 0), type);
 }

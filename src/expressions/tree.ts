@@ -70,3 +70,8 @@ export function callsIn(exprs: readonly Expr[]): CallExpr[] {
   for (const expr of found) if (expr.op === 'call') for (const arg of expr.args) found.add(arg);
   return [...found].filter((expr) => expr.op === 'call');
 }
+
+/** The parts of a condition that `and` joins. */
+export function splitAnd(condition: Expr): Expr[] {
+  return condition.op === 'call' && condition.name === 'and' ? condition.args.flatMap(splitAnd) : [condition];
+}

@@ -98,7 +98,7 @@ const LETTERS: Partial<Record<string, readonly [number, Letter]>> = {
   ],
 };
 
-export function refusePattern(pattern: string, part: string): never {
+function refusePattern(pattern: string, part: string): never {
   throw new GStreamError(
     'UNSUPPORTED',
     `"${part}" in the time pattern '${pattern}' is not supported. Use the letters ${Object.keys(LETTERS).join(' ')}, or X or Z for an offset, and put other text in single quotes.`,

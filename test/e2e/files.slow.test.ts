@@ -13,6 +13,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { produceLines } from '../support/services.js';
+import { range } from '../support/values.js';
 import { gstream } from './support/command.js';
 import { jobFile, type Rig } from './support/rig.js';
 import { scenario } from './support/scenario.js';
@@ -24,7 +25,6 @@ const FLAGS = [
 ];
 const CITIES = ['Oslo', 'Lima', 'Pune'];
 
-const range = (from: number, to: number) => Array.from({ length: to - from }, (_, at) => from + at);
 const parsed = (lines: readonly string[]) => lines.map((line) => JSON.parse(line));
 /** Six hundred to a minute. */
 const saleOf = (id: number) => ({

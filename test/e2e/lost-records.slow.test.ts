@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { produceLines } from '../support/services.js';
+import { range } from '../support/values.js';
 import type { Rig } from './support/rig.js';
 import { scenario } from './support/scenario.js';
 
@@ -11,7 +12,6 @@ const COPY = 'SELECT id FROM input';
 const COUNTS = `SELECT COUNT(*) FROM TABLE(TUMBLE(TABLE input, DESCRIPTOR(ts), INTERVAL '1' SECOND))
   GROUP BY window_start, window_end`;
 
-const range = (from: number, to: number) => Array.from({ length: to - from }, (_, at) => from + at);
 const table = (topic: string) => `WITH ('connector' = 'kafka', 'topic' = '${topic}', 'format' = 'json')`;
 
 /** Writes a script that is named after its file, in a folder of its own, and makes it the rig's job. */

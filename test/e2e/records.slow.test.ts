@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import avsc from 'avsc';
 import { expect } from 'vitest';
 import { run } from '../../scripts/setup/commands.js';
-import { avroEnvelope, avroRecord, envelope, unscaledBytes } from '../formats/debezium-support.js';
+import { avroEnvelope, avroRecord, envelope } from '../formats/debezium-support.js';
 import { framed, MockRegistry } from '../support/mock-registry.js';
 import { produceLines } from '../support/services.js';
+import { decimalBytes } from '../support/values.js';
 import { jobFile, type Rig } from './support/rig.js';
 import { scenario } from './support/scenario.js';
 
@@ -34,7 +35,7 @@ scenario(
     const keyOf = (id: number) => encode('key', KEY, { id });
     const insert = (id: number, limit: bigint): [Buffer, Buffer] => [
       keyOf(id),
-      encode('value', VALUE, envelope('c', null, { id, limit: unscaledBytes(limit) })),
+      encode('value', VALUE, envelope('c', null, { id, limit: decimalBytes(limit) })),
     ];
     const pay = (region: string, partition: number, lines: string[]) =>
       produceLines(rig.topic(`pay-${region}`), partition, lines, {

@@ -5,7 +5,8 @@ import { t, type Shape, type Type } from '../../src/data/schema.js';
 import type { Value } from '../../src/data/types.js';
 import { avro } from '../../src/formats/avro/avro.js';
 import { useBackends } from '../support/backends.js';
-import { decimalBytes, oracleOf } from './avro-oracle.js';
+import { decimalBytes } from '../support/values.js';
+import { oracleOf } from './avro-oracle.js';
 import { decodeOnBoth, encode, resultsOf, rowTypeOf } from './support.js';
 
 const backends = useBackends();

@@ -1,6 +1,7 @@
 import avsc from 'avsc';
 import type { DataType, Value } from '../../src/data/types.js';
 import { fieldOf, type NestedRow } from '../support/arbitraries.js';
+import { decimalBytes } from '../support/values.js';
 
 const BIGINT_LONG = avsc.types.LongType.__with({
   fromBuffer: (bytes: Buffer) => bytes.readBigInt64LE(),
@@ -16,18 +17,6 @@ export function oracleOf(schema: object, wrapUnions = false): avsc.Type {
   const typeHook = (part: unknown) =>
     part === 'long' || (part as { type?: unknown }).type === 'long' ? BIGINT_LONG : undefined;
   return avsc.Type.forSchema(schema as avsc.Schema, { wrapUnions, typeHook });
-}
-
-/** Big-endian two's complement, as short as can be. */
-export function decimalBytes(unscaled: bigint): Buffer {
-  let length = 1;
-  while (BigInt.asIntN(8 * length, unscaled) !== unscaled) length++;
-  return Buffer.from(
-    BigInt.asUintN(8 * length, unscaled)
-      .toString(16)
-      .padStart(2 * length, '0'),
-    'hex',
-  );
 }
 
 /** The value as avsc takes it for the derived schema, with unions wrapped. */

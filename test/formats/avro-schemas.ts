@@ -126,3 +126,7 @@ function defaultOf(type: Schema): unknown {
       return type.type === 'enum' ? 'BB' : 'x'.repeat(type.size);
   }
 }
+
+export function recordOf(fields: Record<string, unknown>, name = 'Test') {
+  return { type: 'record', name, fields: Object.entries(fields).map(([name, type]) => ({ name, type })) };
+}

@@ -7,7 +7,9 @@ import { deriveSchema } from '../../src/formats/avro/derive.js';
 import { seededRandom } from '../support/random.js';
 import { anyLeafType, anyRowType, flattenRow, plainName, type NestedRow } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
-import { decimalBytes, oracleOf, toAvsc } from './avro-oracle.js';
+import { decimalBytes } from '../support/values.js';
+import { oracleOf, toAvsc } from './avro-oracle.js';
+import { recordOf } from './avro-schemas.js';
 import {
   anyCase,
   countRare,
@@ -35,10 +37,6 @@ const FIXED_DECIMAL = {
   scale: 2,
 };
 const LIST = recordOf({ next: ['null', 'List'] }, 'List');
-
-function recordOf(fields: Record<string, unknown>, name = 'Test') {
-  return { type: 'record', name, fields: Object.entries(fields).map(([name, type]) => ({ name, type })) };
-}
 
 function long(value: bigint | number) {
   return [...oracleOf({ type: 'long' }).toBuffer(BigInt(value))];

@@ -14,7 +14,7 @@ import { seededRandom } from '../support/random.js';
 import { flattenRow, type NestedRow } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
 import { framed, MockRegistry } from '../support/mock-registry.js';
-import { SchemaMaker } from './avro-schemas.js';
+import { SchemaMaker, recordOf } from './avro-schemas.js';
 import { seededValue } from './avro-values.js';
 import { withRegistries, writeRegistered } from './registry-support.js';
 import {
@@ -35,10 +35,6 @@ afterEach(() => registry.close());
 const online = (codec: Codec, registries = registry.registries) => withRegistries(codec, registries);
 const write = (codec: Codec, rowType: RowType, rows: NestedRow[], subject?: string) =>
   writeRegistered(codec, registry.registries, rowType, rows, subject);
-
-function recordOf(fields: Record<string, unknown>, name = 'Test') {
-  return { type: 'record', name, fields: Object.entries(fields).map(([name, type]) => ({ name, type })) };
-}
 
 function written(schema: object | string, value: unknown) {
   const id = registry.add('in-value', JSON.stringify(schema));

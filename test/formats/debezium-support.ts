@@ -1,18 +1,8 @@
 // Records as Debezium writes them, by its documentation.
+import { decimalBytes } from '../support/values.js';
+import { recordOf } from './avro-schemas.js';
 
-/** Java's BigInteger.toByteArray(). */
-export function unscaledBytes(value: bigint): Buffer {
-  let length = 1;
-  while (BigInt.asIntN(8 * length, value) !== value) length++;
-  return Buffer.from(
-    BigInt.asUintN(8 * length, value)
-      .toString(16)
-      .padStart(2 * length, '0'),
-    'hex',
-  );
-}
-
-export const base64 = (value: bigint) => unscaledBytes(value).toString('base64');
+export const base64 = (value: bigint) => decimalBytes(value).toString('base64');
 
 export function envelope(op: string, before: object | null, after: object | null, timeMs = 1000) {
   const source = { version: '3.0.0.Final', ts_ms: timeMs, db: 'bank', schema: 'public', table: 'cards' };
@@ -38,7 +28,7 @@ export function wrapped(columns: Record<string, object>, payload: object | null)
 }
 
 export function avroRecord(name: string, fields: Record<string, unknown>) {
-  return { type: 'record', name, fields: Object.entries(fields).map(([name, type]) => ({ name, type })) };
+  return recordOf(fields, name);
 }
 
 export function avroEnvelope(columns: Record<string, unknown>) {

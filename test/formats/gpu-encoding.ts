@@ -7,10 +7,10 @@ import { plain, type RowType, type Value } from '../../src/data/types.js';
 import type { Encoder } from '../../src/formats/format.js';
 import { FOR_HOST } from '../../src/gpu/records.js';
 import type { TestBackends } from '../support/backends.js';
+import { latin1 } from '../support/values.js';
 
 export const LEFT = 'left to the host';
 
-const show = (bytes: Uint8Array | null) => bytes && Buffer.from(bytes).toString('latin1');
 const typesOf = (rowType: RowType) => flatten(rowType).map(({ type }) => type);
 
 /** The batch is a slice of a larger one, and has another column first. */
@@ -29,7 +29,7 @@ export function onGpu(backends: TestBackends, encoder: Encoder, rowType: RowType
     ]);
     const bytes = new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
     const values = { count, bytes, starts: words, lengths: new Int32Array(words.subarray(count, 2 * count)) };
-    return rows.map((_, row) => (values.lengths[row] === FOR_HOST ? LEFT : show(valueAt(values, row))));
+    return rows.map((_, row) => (values.lengths[row] === FOR_HOST ? LEFT : latin1(valueAt(values, row))));
   });
 }
 
@@ -44,7 +44,7 @@ export async function expectAsOnHost(
   const { values, failures } = encoder(tableFromRows(typesOf(rowType), rows));
   const refused = new Set(failures.map(({ row }) => row));
   let index = 0;
-  const expected = rows.map((_, row) => (refused.has(row) ? LEFT : show(valueAt(values, index++))));
+  const expected = rows.map((_, row) => (refused.has(row) ? LEFT : latin1(valueAt(values, index++))));
   const first = expected.findIndex((line, row) => line !== found[row]);
   expect(found[first], `row ${first}`).toEqual(expected[first]);
   return refused.size;

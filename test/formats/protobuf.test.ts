@@ -12,6 +12,7 @@ import { protobuf, t } from '../../src/index.js';
 import { flattenRow } from '../support/arbitraries.js';
 import { useBackends } from '../support/backends.js';
 import { framed } from '../support/mock-registry.js';
+import { hex } from '../support/values.js';
 import { expectAsOnHost } from './gpu-encoding.js';
 import { decodeOnBoth, encode, resultsOf, rowTypeOf } from './support.js';
 
@@ -27,7 +28,6 @@ const IMPORTS = [
 const ENUM = 'enum E { A = 0; B = 5; }';
 const proto3 = (body: string) => `syntax = "proto3"; ${IMPORTS} message M { ${body} }`;
 const proto2 = (body: string) => `syntax = "proto2"; message M { ${body} }`;
-const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 /** As the field 1. */
 const nested = (bytes: Uint8Array) =>
   Buffer.from(protobufjs.Writer.create().uint32(10).bytes(bytes).finish());

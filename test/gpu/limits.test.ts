@@ -1,13 +1,7 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { GpuBackend } from '../../src/gpu/backend.js';
 import { kernel } from '../../src/index.js';
 import { Sample, samples, through, Value } from '../operators/kernel/support.js';
-
-async function openGpu() {
-  const backend = await GpuBackend.open();
-  onTestFinished(() => backend.close());
-  return backend;
-}
+import { openGpu } from '../support/backends.js';
 
 it('fails a kernel of ours that binds nine storage buffers', async () => {
   const { context } = await openGpu();

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { planSql, records, runSql, table } from './support.js';
+import { queriesOver } from './small-tables.js';
+import { planSql, records, table } from './support.js';
 
 const TIMED = "ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND";
 const TABLES =
@@ -24,20 +25,7 @@ const TOPICS = {
 const tumble = (name: string, seconds = 10) =>
   `TABLE(TUMBLE(TABLE ${name}, DESCRIPTOR(ts), INTERVAL '${seconds}' SECOND))`;
 
-/** Each row's values on one line, with a time as its seconds since 1970; sorted. */
-async function answer(query: string) {
-  const { rows } = await runSql(TABLES + query, TOPICS, { chunkRecords: 2 });
-  const show = (value: unknown) =>
-    /^19\d\d-/.test(`${value}`) ? `${Date.parse(`${value}Z`) / 1000}s` : `${value}`;
-  return rows('stdout')
-    .map((row) => Object.values(row).map(show).join(' '))
-    .sort()
-    .join(' | ');
-}
-
-function expectAnswers(cases: readonly (readonly [title: string, query: string, expected: string])[]) {
-  it.each(cases)('%s', async (_, query, expected) => expect(await answer(query)).toBe(expected));
-}
+const { expectAnswers } = queriesOver(TABLES, TOPICS);
 
 // prettier-ignore
 describe('SELECT', () => expectAnswers([

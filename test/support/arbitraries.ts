@@ -56,7 +56,7 @@ export const anyString = fc.string({
   ),
 });
 
-export function anyCollectionOf(elements: fc.Arbitrary<DataType>): fc.Arbitrary<CollectionType> {
+function anyCollectionOf(elements: fc.Arbitrary<DataType>): fc.Arbitrary<CollectionType> {
   return fc
     .tuple(fc.constantFrom('array', 'map'), elements, fc.boolean())
     .map((parts) => collection(...parts));

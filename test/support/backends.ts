@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import type { Backend } from '../../src/compute/backend.js';
 import { CpuBackend } from '../../src/compute/cpu/backend.js';
 import { GpuBackend } from '../../src/gpu/backend.js';
@@ -44,4 +44,11 @@ export function useBackends(): TestBackends {
   });
   afterAll(() => gpu?.close());
   return backends;
+}
+
+/** A device for one test alone, which it may harm. */
+export async function openGpu() {
+  const backend = await GpuBackend.open();
+  onTestFinished(() => backend.close());
+  return backend;
 }

@@ -1,9 +1,9 @@
 import { MAX_DECIMAL_PRECISION } from '../../data/types.js';
+import { STRING_OR_NUMBER } from '../../scalars/json-document.js';
 import { parseTime } from '../../scalars/text/parse-time.js';
 import { sketchTime } from './avro-sketch.js';
 import { decimal, mergeAll, NULL, unfit, type Sketch } from './sketch.js';
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const TIME_NAME = /(^|[_-])(ts|time|timestamp|at|date)([_-]?ms)?$|[a-z](Ts|Time|Timestamp|At|Date)(Ms)?$/;
 /** The years 2001 to 2096. */
 const TIME_DIGITS = /^[123]\d{12}$/;

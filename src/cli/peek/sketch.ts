@@ -17,7 +17,7 @@ export interface Sketch {
   readonly problem?: string;
 }
 
-export const UNKNOWN: Sketch = { kind: 'unknown' };
+const UNKNOWN: Sketch = { kind: 'unknown' };
 export const NULL: Sketch = { kind: 'unknown', nullable: true };
 
 const NUMBERS: readonly Sketch['kind'][] = ['int32', 'int64', 'float32', 'float64'];

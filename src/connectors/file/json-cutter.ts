@@ -15,7 +15,7 @@ export const UNWRAP_REMEDY =
   "If the records are an array inside one object, take them out with `jq -c '.NAME[]'`.";
 
 /** Finds values by their brackets, wherever lines end: those in a top-level array, or one after another. */
-export class JsonCutter extends Cutter {
+class JsonCutter extends Cutter {
   readonly sizeRemedy = UNWRAP_REMEDY;
   private isInArray = false;
 

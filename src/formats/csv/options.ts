@@ -61,7 +61,7 @@ export interface CsvSettings extends CsvOptions {
   readonly describeOption: (name: OptionName, value: string | boolean) => string;
 }
 
-export const WHITESPACE = 'whitespace';
+const WHITESPACE = 'whitespace';
 export const NO_BYTE = -1;
 /** Null in any file, unquoted. It is written where an empty cell would be lost. */
 export const NULL_MARK = Buffer.from('\\N');

@@ -8,11 +8,12 @@ import {
   type RowType,
 } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
+import { blankOf } from '../../expressions/literals.js';
 import type { Program } from '../../expressions/program.js';
 import { column, literal, type Expr } from '../../expressions/tree.js';
 import { CHANGE_METADATA_TYPES, TRUNCATION_TYPES, type ChangeFact, type ChangeRequest } from '../changes.js';
 import type { Encoding } from './encodings.js';
-import { blankOf, Finishing, isThere, rowOf, text, wireField } from './finishing.js';
+import { Finishing, isThere, rowOf, text, wireField } from './finishing.js';
 import { placeholdersOf } from './placeholders.js';
 
 const FALSE = literal(false, plain('boolean'));

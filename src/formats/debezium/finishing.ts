@@ -1,5 +1,4 @@
 import { flatten } from '../../data/flatten.js';
-import { isInHeap } from '../../data/layout.js';
 import {
   MAX_DECIMAL_PRECISION,
   plain,
@@ -8,9 +7,9 @@ import {
   type Field,
   type LeafType,
   type RowType,
-  type Value,
 } from '../../data/types.js';
 import { call, cast } from '../../expressions/call.js';
+import { blankOf } from '../../expressions/literals.js';
 import type { Program, Step } from '../../expressions/program.js';
 import { column, literal, type Expr } from '../../expressions/tree.js';
 import { isInteger } from '../../expressions/type-rules.js';
@@ -54,15 +53,6 @@ function wireType(type: DataType, encoding: Encoding): ReadType {
     default:
       return plain('int64');
   }
-}
-
-/** What a column holds in a row that has no value for it. */
-export function blankOf(type: LeafType): Expr {
-  const blank = (): Value => {
-    if (isInHeap(type)) return type.kind === 'string' ? '' : new Uint8Array();
-    return type.kind === 'boolean' ? false : type.kind === 'int64' || type.kind === 'decimal' ? 0n : 0;
-  };
-  return literal(type.nullable ? null : blank(), type);
 }
 
 /** Builds the program that takes decoded records, all of `wireRow` and then their numbers, to a row's columns. */

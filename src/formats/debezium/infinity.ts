@@ -1,10 +1,10 @@
 import { MAX_TIMESTAMP_MS, MIN_TIMESTAMP_MS, plain } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
 import { literal, type Expr } from '../../expressions/tree.js';
+import { DAY_MS } from '../../scalars/text/calendar.js';
 
 // PostgreSQL's `infinity` and `-infinity` are read as the latest and the earliest time that a column can hold.
 
-const DAY_MS = 86_400_000;
 /** The JDBC driver's numbers for them, which Debezium sends as they are, or as microseconds made milliseconds. */
 const [LATEST, EARLIEST] = [9_223_372_036_825_200_000n, -9_223_372_036_832_400_000n];
 

@@ -1,8 +1,9 @@
 import { flatten } from '../../data/flatten.js';
 import { plain, type RowType } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
+import { blankOf } from '../../expressions/literals.js';
 import type { Expr } from '../../expressions/tree.js';
-import { blankOf, rowOf, text } from './finishing.js';
+import { rowOf, text } from './finishing.js';
 
 // As in Flink, a record is an insert or a delete, and an update is one of each.
 

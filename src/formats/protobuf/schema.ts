@@ -67,7 +67,7 @@ export function parseProto(
 }
 
 /** Every message of the main file, with its place among its siblings at each depth. */
-export function indexedMessages(
+function indexedMessages(
   messages: readonly ProtoMessage[],
   outer: readonly number[] = [],
 ): { message: ProtoMessage; indexes: number[] }[] {

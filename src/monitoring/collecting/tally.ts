@@ -24,7 +24,7 @@ export function addAmount(amounts: Amounts, measure: Measure, amount: number): v
   amounts[measure] = (amounts[measure] ?? 0) + amount;
 }
 
-export function entriesOf(tally: Tally): { stage: string; measure: Measure; amount: number }[] {
+function entriesOf(tally: Tally): { stage: string; measure: Measure; amount: number }[] {
   return Object.entries(tally).flatMap(([stage, amounts]) =>
     Object.entries(amounts).map(([measure, amount = 0]) => ({ stage, measure: measure as Measure, amount })),
   );

@@ -1,8 +1,8 @@
 import type { LeafType, RowType } from '../../data/types.js';
 import { call, canFail } from '../../expressions/call.js';
+import { blankOf } from '../../expressions/literals.js';
 import { columnsOf, type Expr } from '../../expressions/tree.js';
 import { isFloat } from '../../expressions/type-rules.js';
-import { blankOf } from '../../formats/debezium/finishing.js';
 import {
   ARRIVAL,
   ARRIVED_AT,

@@ -32,10 +32,6 @@ export function isSupported(type: DataType): boolean {
   return (type.kind === 'array' ? type.element : type).kind in CODINGS;
 }
 
-export function wgslTypeOf(type: DataType): string {
-  return codingOf(type).wgsl;
-}
-
 function codingOf(type: DataType): Coding {
   return CODINGS[(type.kind === 'array' ? type.element : type).kind] as Coding;
 }

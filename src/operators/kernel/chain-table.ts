@@ -1,8 +1,7 @@
-import { isInHeap } from '../../data/layout.js';
 import { NO_WATERMARK } from '../../data/time.js';
-import type { ColumnType, Value } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
-import { literal, type Expr } from '../../expressions/tree.js';
+import { blankOf } from '../../expressions/literals.js';
+import type { Expr } from '../../expressions/tree.js';
 import { HASH, type Compaction, type Firing, type StateTable } from '../core/definition.js';
 import type { Cells, Frame } from '../core/frame.js';
 import { INT32, int32, int64, type InputRow } from '../core/input-row.js';
@@ -35,7 +34,7 @@ export class ChainTable {
   /** `remembered` are the columns that only snapshots use. With `isPerPartition`, the one key is a stand-in. */
   constructor(rows: KeyedRows, remembered: readonly NamedType[], isPerPartition: boolean) {
     const timeline = timelineTable(rows);
-    const blanks = remembered.map(({ type }) => literal(blankOf(type), type));
+    const blanks = remembered.map(({ type }) => blankOf(type));
     const keyed = (sent: readonly Expr[], { order: [partition] }: InputRow): readonly Expr[] =>
       isPerPartition ? [call('keyHash', partition), partition, ...sent.slice(2)] : sent;
     this.head = rows.headNames;
@@ -133,13 +132,4 @@ function isInput(cells: Cells): Expr {
 function coveredBy(cells: Cells, doneThrough: Expr): Expr {
   const isDone = call('and', call('not', isInput(cells)), call('lessOrEqual', cells[TIME], doneThrough));
   return call('if', isDone, cells[TIME], int64(NO_WATERMARK));
-}
-
-function blankOf(type: ColumnType): Value {
-  if (type.nullable) return null;
-  if (type.kind === 'string') return '';
-  if (type.kind === 'array' || type.kind === 'map') return type.kind === 'array' ? [] : new Map();
-  if (isInHeap(type)) return new Uint8Array();
-  if (type.kind === 'boolean') return false;
-  return type.kind === 'int64' || type.kind === 'decimal' ? 0n : 0;
 }

@@ -21,7 +21,7 @@ const PART_WORDS = 2 ** 14;
 /** Numbers the keys of a firing, in their order. */
 export const KEY: NamedType = { name: 'key', type: INT32 };
 /** Of a state row, how many rows the kernel has consumed; of a held row, its place among its key's. */
-export const PLACE: NamedType = { name: 'order_offset', type: INT64 };
+const PLACE: NamedType = { name: 'order_offset', type: INT64 };
 const PART: NamedType = { name: 'order_copy', type: INT64 };
 export const STATE: NamedType = { name: 'state', type: plain('bytes') };
 

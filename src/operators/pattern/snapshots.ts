@@ -1,6 +1,6 @@
-import type { ColumnType, Value } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
-import { literal, type Expr } from '../../expressions/tree.js';
+import { blankOf } from '../../expressions/literals.js';
+import type { Expr } from '../../expressions/tree.js';
 import { onlyIf } from '../aggregate/folds.js';
 import type { Compaction, Firing, StateTable } from '../core/definition.js';
 import type { Bind, Cells, Frame } from '../core/frame.js';
@@ -184,19 +184,4 @@ export class Snapshots {
       return { where: [any(call('greater', cells[TIME], cells.covered), isNeeded)], keep: stored.names };
     });
   }
-}
-
-const BLANKS: Partial<Record<ColumnType['kind'], Value>> = {
-  boolean: false,
-  int64: 0n,
-  decimal: 0n,
-  string: '',
-  bytes: new Uint8Array(0),
-  array: [],
-  map: new Map(),
-};
-
-/** Fills a column that an entry has no use for. */
-function blankOf(type: ColumnType): Expr {
-  return literal(type.nullable ? null : (BLANKS[type.kind] ?? 0), type);
 }

@@ -1,6 +1,6 @@
 import { call } from '../../expressions/call.js';
 import { describeExpr } from '../../expressions/describe.js';
-import { columnsOf, mapColumns, type Expr } from '../../expressions/tree.js';
+import { columnsOf, mapColumns, splitAnd, type Expr } from '../../expressions/tree.js';
 import { haveSameValues } from '../../expressions/type-rules.js';
 import type { AnyJoinSpec, JoinSpec, JoinTiming } from '../../operators/specs.js';
 import { splitShift } from '../values/literals.js';
@@ -13,7 +13,7 @@ import {
   type TimeRole,
   type Value,
 } from '../values/value.js';
-import { readingsOf, splitAnd } from './relation.js';
+import { readingsOf } from './relation.js';
 
 interface Comparison {
   readonly condition: Expr;

@@ -1,5 +1,5 @@
 import { canFail } from '../../expressions/call.js';
-import { mapColumns, type ColumnExpr, type Expr } from '../../expressions/tree.js';
+import { mapColumns, splitAnd, type ColumnExpr, type Expr } from '../../expressions/tree.js';
 import { isFloat } from '../../expressions/type-rules.js';
 import { OTHER, type SideName } from '../../operators/join/timing.js';
 import type { AttachedWindow, JoinSpec, Peak } from '../../operators/specs.js';
@@ -7,7 +7,7 @@ import { WindowAggregation } from '../../operators/window/window-aggregation.js'
 import { WindowSpec } from '../../operators/window/window-spec.js';
 import type { StreamNode } from '../../topology/logical-plan.js';
 import { fingerprint } from '../values/value.js';
-import { readingsOf, splitAnd, widthOf } from './relation.js';
+import { readingsOf, widthOf } from './relation.js';
 
 /** A window's start, its end and a value, over a node's columns. */
 interface Reading {

@@ -1,6 +1,6 @@
 import { markSensitive } from '../../data/sensitive.js';
 import type { RowType } from '../../data/types.js';
-import { columnsOf, type Expr } from '../../expressions/tree.js';
+import { columnsOf, splitAnd, type Expr } from '../../expressions/tree.js';
 import { joinedType, lookupJoin, type Equality, type LookupTable } from '../../topology/lookup-join.js';
 import type { Planning } from '../planning.js';
 import { fail, located, refuse } from '../sql-error.js';
@@ -14,7 +14,7 @@ import { convert } from '../values/conversions.js';
 import type { Column } from '../values/scope.js';
 import { fieldsAt, fieldsOf, fingerprint } from '../values/value.js';
 import { usingCondition, withUsing, type ConditionsOf } from './join.js';
-import { readingsOf, settle, splitAnd, timeRoleOf, widthOf, type Relation } from './relation.js';
+import { readingsOf, settle, timeRoleOf, widthOf, type Relation } from './relation.js';
 
 /** The right side of a join, where that is a table in a database or a side input. */
 export interface LookedUp {

@@ -1,7 +1,7 @@
 import { flatten } from '../../data/flatten.js';
 import type { RowType } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
-import { columnsOf, type ColumnExpr, type Expr } from '../../expressions/tree.js';
+import { columnsOf, splitAnd, type ColumnExpr, type Expr } from '../../expressions/tree.js';
 import type { WindowSpec } from '../../operators/window/window-spec.js';
 import type { StreamNode } from '../../topology/logical-plan.js';
 import type { PlanBuilder } from '../../topology/plan-builder.js';
@@ -77,10 +77,6 @@ export function widthOf({ rowType }: StreamNode): number {
 export function readsPending({ node }: Relation, expr: Expr): boolean {
   const width = widthOf(node);
   return columnsOf(expr).some(({ index }) => index >= width);
-}
-
-export function splitAnd(condition: Expr): Expr[] {
-  return condition.op === 'call' && condition.name === 'and' ? condition.args.flatMap(splitAnd) : [condition];
 }
 
 export function allOf(conditions: readonly Expr[]): Expr | undefined {

@@ -2,12 +2,12 @@ import { fail, type Located } from '../sql-error.js';
 
 // Planning is recursive, and walks a shared part once for each use. Within these limits it has stack to spare, and
 // takes seconds.
-export const MAX_SCRIPT_CHARACTERS = 2 ** 20;
+const MAX_SCRIPT_CHARACTERS = 2 ** 20;
 export const MAX_STATEMENTS = 500;
 export const MAX_NAME_CHARACTERS = 1000;
 export const MAX_NESTING = 64;
 export const MAX_LIST_ITEMS = 10_000;
-export const MAX_COLUMNS = 2000;
+const MAX_COLUMNS = 2000;
 export const MAX_JOINS = 64;
 
 /** Of a tree, in which a shared part counts each time that it is used. */

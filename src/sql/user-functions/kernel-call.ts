@@ -1,6 +1,7 @@
-import { isCollection, type ColumnType, type LeafType, type Value as HostValue } from '../../data/types.js';
+import type { LeafType } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
-import { literal, type Expr } from '../../expressions/tree.js';
+import { blankOf } from '../../expressions/literals.js';
+import type { Expr } from '../../expressions/tree.js';
 import { onlyIf } from '../../operators/aggregate/folds.js';
 import { Application } from '../../operators/kernel/application.js';
 import type { KernelSpec, Port } from '../../operators/kernel/spec.js';
@@ -12,21 +13,10 @@ import { exprOf, isPresent, rowOf, scalar, withUniqueNames, type Value } from '.
 
 const steps = new WeakMap<KernelSpec, Step>();
 
-function zeroOf(type: ColumnType): HostValue {
-  if (isCollection(type)) return [];
-  const zeros: Partial<Record<string, HostValue>> = {
-    string: '',
-    bytes: new Uint8Array(),
-    boolean: false,
-    int64: 0n,
-  };
-  return zeros[type.kind] ?? 0;
-}
-
 /** As everywhere in a kernel, a null reads as zero. */
 function asPort(arg: Expr, { type }: Port): Value {
   const own = type as LeafType;
-  const expr = arg.type.nullable && !own.nullable ? call('coalesce', arg, literal(zeroOf(own), own)) : arg;
+  const expr = arg.type.nullable && !own.nullable ? call('coalesce', arg, blankOf(own)) : arg;
   return { type: { ...own, nullable: expr.type.nullable }, columns: [expr] };
 }
 

@@ -70,7 +70,7 @@ function orJsonNull(json: Expr): Expr {
 }
 
 /** The value as JSON, or null if it is null. */
-export function jsonOf(value: Value): Expr {
+function jsonOf(value: Value): Expr {
   const { type } = value;
   if (type.kind === 'row') {
     const object = objectOf(

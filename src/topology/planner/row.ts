@@ -1,6 +1,6 @@
-import { isInHeap } from '../../data/layout.js';
-import { plain, type ColumnType, type Value } from '../../data/types.js';
+import { plain } from '../../data/types.js';
 import { call, canFail } from '../../expressions/call.js';
+import { blankOf } from '../../expressions/literals.js';
 import { columnsOf, literal, mapColumns, type ColumnExpr, type Expr } from '../../expressions/tree.js';
 import { int64, type InputRow, type RowTime } from '../../operators/core/input-row.js';
 import { ProgramBuilder, type NamedType } from '../../operators/core/program-builder.js';
@@ -76,16 +76,7 @@ export function resolve(row: Row, expr: Expr): Expr {
   // A delete's other columns mean nothing, so they must raise nothing.
   const isGuarded =
     row.isLive !== TRUE && canFail(resolved) && !isStable(row.identity?.stable ?? new Set(), expr);
-  return isGuarded
-    ? call('if', row.isLive, resolved, literal(placeholderFor(resolved.type), resolved.type))
-    : resolved;
-}
-
-function placeholderFor(type: ColumnType): Value {
-  if (type.nullable) return null;
-  if (isInHeap(type)) return type.kind === 'string' ? '' : new Uint8Array();
-  if (type.kind === 'boolean') return false;
-  return type.kind === 'int64' || type.kind === 'decimal' ? 0n : 0;
+  return isGuarded ? call('if', row.isLive, resolved, blankOf(resolved.type)) : resolved;
 }
 
 export function inputRowOf(row: Row): InputRow {

@@ -1,5 +1,5 @@
 // Responses that land in the device's memory, and are checked and decoded from there.
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { sliceValues } from '../../../src/data/records.js';
 import { GpuBackend } from '../../../src/gpu/backend.js';
 import { GpuValues } from '../../../src/gpu/values.js';
@@ -7,7 +7,7 @@ import { json, t } from '../../../src/index.js';
 import type { Log, Position } from '../../../src/ports/log.js';
 import { takeRows } from '../../compute/random-rows.js';
 import { rowTypeOf } from '../../formats/support.js';
-import { useBackends } from '../../support/backends.js';
+import { useBackends, openGpu } from '../../support/backends.js';
 import { expectFailure } from '../connector-support.js';
 import { deviceOf } from './records/support.js';
 import { Api, connectThroughProxy, CUT_HALF_WAY, STALL_HALF_WAY } from './proxy.js';
@@ -36,12 +36,6 @@ afterAll(() => log.close());
 const fetchInto = (backend: GpuBackend, from = log) =>
   from.fetch(positions, { ...LIMITS, device: deviceOf(backend, positions[0].topic) });
 
-async function ownBackend() {
-  const backend = await GpuBackend.open();
-  onTestFinished(() => backend.close());
-  return backend;
-}
-
 test('records are on both sides, and decode along with those that only the host has', async () => {
   const { gpu } = backends;
   const decoder = json(Line).codec.decoder(gpu, rowTypeOf(Line), [0, 1]);
@@ -67,7 +61,7 @@ test('a flipped bit is found, and the memory comes back', async () => {
 });
 
 test('a response that is cut half way gives its memory to the next', async () => {
-  const [proxy, backend] = [await connectThroughProxy(), await ownBackend()];
+  const [proxy, backend] = [await connectThroughProxy(), await openGpu()];
   const made = vi.spyOn(backend.context.device, 'createBuffer');
   proxy.tamper(Api.fetch, () => CUT_HALF_WAY);
   const fetch = await fetchInto(backend, proxy.log);
@@ -104,7 +98,7 @@ function beforeSending({ context: { loans } }: GpuBackend, act: () => void) {
 }
 
 test('a lost device fails the fetch', async () => {
-  const backend = await ownBackend();
+  const backend = await openGpu();
   beforeSending(backend, () => backend.context.device.destroy());
   await expectFailure(fetchInto(backend), 'DEVICE_LOST');
 });
@@ -124,7 +118,7 @@ test('a device that closes as a loan is sent waits for its mapping, and fails th
 });
 
 test('a device that clears its memory lends none, and still finds the records', async () => {
-  const backend = await ownBackend();
+  const backend = await openGpu();
   backend.clearOnRelease();
   const lend = vi.spyOn(backend.context.loans, 'lend');
   const [{ records }] = (await fetchInto(backend)).partitions;

@@ -3,9 +3,9 @@ import { compressFrameSync, decompressFrameSync } from 'lz4-napi';
 import { expect, test } from 'vitest';
 import { lz4Codec } from '../../../src/connectors/kafka/compression/lz4.js';
 import { xxhash32 } from '../../../src/connectors/kafka/compression/xxhash32.js';
+import { hex } from '../../support/values.js';
 
 const [LINKED, INDEPENDENT, WITH_SIZE] = [0x40, 0x60, 0x68];
-const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 
 function inflate(frame: Buffer) {
   const inflation = lz4Codec.inflation(frame);

@@ -6,6 +6,7 @@ import { SourceSchemas } from '../../../src/formats/confluent/source-schemas.js'
 import { planSql } from '../../sql/support.js';
 import { KEY_PASSWORD, makeCertificates, type Certificates } from '../../support/certificates.js';
 import { MockRegistry } from '../../support/mock-registry.js';
+import { failureOf } from '../../support/values.js';
 
 const STRING = { type: 'AVRO', text: '"string"', references: [] };
 const basic = (userInfo: string) => `Basic ${Buffer.from(userInfo).toString('base64')}`;
@@ -25,11 +26,6 @@ afterEach(async () => {
 });
 
 const clientOf = (flags: object = {}) => registriesOf({ schemaRegistry: registry.url, ...flags })({});
-const failureOf = (call: Promise<unknown>) =>
-  call.then(
-    () => 'no failure',
-    ({ code, message }) => `${code} ${message}`,
-  );
 
 async function startOther(...args: Parameters<typeof MockRegistry.start>) {
   const other = await MockRegistry.start(...args);

@@ -90,7 +90,7 @@ export function processOf({ metadata, spec }, objects): Process {
 }
 
 /** With this build for the image. A path in a volume becomes one in that volume's folder; nothing else changes. */
-export const onThisMachine: Runtime = async ({ command, env, mounts }) => {
+const onThisMachine: Runtime = async ({ command, env, mounts }) => {
   await ensureProgram('tini');
   const bin = scratch();
   // A container's processes end with its first. Here, tini's child would outlive it.

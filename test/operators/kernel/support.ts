@@ -3,7 +3,7 @@ import { runJob } from '../../support/run-job.js';
 
 export const Sample = t.row({ sensor: t.string, value: t.float32, ts: t.timestamp });
 export const Value = t.row({ value: t.float32 });
-export const TAPS = [0.5, 0.25, -1, 2];
+const TAPS = [0.5, 0.25, -1, 2];
 
 export const fir = kernel({
   name: 'fir',

@@ -17,6 +17,7 @@ import { query } from '../../support/postgres.js';
 import { startPostgres, type LocalPostgres } from '../../support/services.js';
 import { eventually, fakeLogger } from '../../connectors/connector-support.js';
 import { scratchPath } from '../../connectors/file/scratch.js';
+import { failureOf } from '../../support/values.js';
 import { DEAD_LETTERS, fileTable, runOnFiles } from './support.js';
 
 let db: LocalPostgres;
@@ -43,12 +44,6 @@ function jdbc(name: string, columns: string, options: Record<string, string> = {
 
 const copyInto = (name: string, columns: string, key = '', options = {}) =>
   `${fileTable('input', columns)} ${jdbc(name, columns + (key && `, PRIMARY KEY (${key}) NOT ENFORCED`), options)} INSERT INTO db SELECT * FROM input;`;
-
-const failureOf = (run: Promise<unknown>) =>
-  run.then(
-    () => 'no failure',
-    ({ code, message }) => `${code} ${message}`,
-  );
 
 describe.each(['cpu', 'gpu'] as const)('on the %s', (backend) => {
   test('every type survives the CREATE TABLE that is offered, a write and a lookup', async () => {

@@ -5,7 +5,7 @@ import { unsealJson } from '../../../src/state/envelope.js';
 import { runsOf, type Manifest } from '../../../src/state/manifest.js';
 import type { Topics } from '../../../src/topology/kafka-endpoint.js';
 import { jobOf, JOBS, OUT_OF_ORDER_MS, TUMBLING, type JobPair, type TimeOptions } from './jobs.js';
-import { openEnds, withWatermarks, type Event, type Input } from './model.js';
+import { openEnds, withWatermarks, type Event, type Input, type Total } from './model.js';
 import type { Partition } from './world/partition.js';
 import { START_MS } from './world/timeline.js';
 import { INPUT, World, type Pod, type WorldOptions } from './world/world.js';
@@ -184,4 +184,10 @@ export async function underWay(options?: ScenarioOptions): Promise<{ world: Scen
 
 export function restoresOf({ engine }: Pod): number {
   return engine.metrics.snapshot().restores ?? 0;
+}
+
+/** The ends of the windows that have been written, in milliseconds after the first event. */
+export function fired(world: Scenario): number[] {
+  const ends = world.output('totals').map((row) => (JSON.parse(row) as Total).window_end - FIRST_EVENT_MS);
+  return [...new Set(ends)].sort((a, b) => a - b);
 }

@@ -1,14 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import type { Total } from './model.js';
-import { FIRST_EVENT_MS as T0, Scenario } from './scenario.js';
+import { FIRST_EVENT_MS as T0, Scenario, fired } from './scenario.js';
 import { START_MS } from './world/timeline.js';
 import { INPUT } from './world/world.js';
-
-/** The ends of the windows that have fired, counted from the first event. */
-function fired(world: Scenario): number[] {
-  const ends = world.output('totals').map((row) => (JSON.parse(row) as Total).window_end - T0);
-  return [...new Set(ends)].sort((a, b) => a - b);
-}
 
 function watermarkOf(world: Scenario, partition: number): number {
   const { watermarkMs = -Infinity } = JSON.parse(world.commitOf(partition)?.metadata ?? '{}') as {

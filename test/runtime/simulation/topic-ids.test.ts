@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { job, json, kafka, t } from '../../../src/index.js';
 import { checkJob } from '../../../src/runtime/operations/prepare-job.js';
+import { range } from '../../support/values.js';
 import { saveAndKill } from './save.js';
 import { underWay } from './scenario.js';
 import { INPUT, World, type Pod } from './world/world.js';
 
 const copy = job('simulated', (env) => env.from(kafka(INPUT, json(t.row({ id: t.int32 })))).to(kafka('out')));
 const REMADE = /^The topic events has been deleted and made again.*--skip-lost-records.*"gstream reset"/;
-const range = (from: number, to: number) => Array.from({ length: to - from }, (_, at) => from + at);
 const flags = (given: object) => ({ start: given, settings: given });
 
 function fill(world: World, ids: readonly number[]): void {

@@ -1,9 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { job, json, kafka, t } from '../../../src/index.js';
 import { jobOf, JOBS } from './jobs.js';
-import type { Total } from './model.js';
 import { saveAndKill } from './save.js';
-import { FIRST_EVENT_MS as T0, Scenario, type ScenarioOptions } from './scenario.js';
+import { FIRST_EVENT_MS as T0, Scenario, fired, type ScenarioOptions } from './scenario.js';
 import { INPUT, World } from './world/world.js';
 
 const [SECOND, THIRD] = [`${INPUT}-b`, `${INPUT}-a`];
@@ -17,11 +16,6 @@ function twoTopics(options: ScenarioOptions): Scenario {
   const world = new Scenario({ partitions: 1, ...options });
   world.broker.growTopic(SECOND, 1);
   return world;
-}
-
-function fired(world: Scenario): number[] {
-  const ends = world.output('totals').map((row) => (JSON.parse(row) as Total).window_end - T0);
-  return [...new Set(ends)].sort((a, b) => a - b);
 }
 
 function append(world: Scenario, partition: number, ...timesMs: number[]): void {

@@ -8,6 +8,7 @@ import type { GpuBackend } from '../../../../src/gpu/backend.js';
 import type { GpuContext } from '../../../../src/gpu/context.js';
 import { GpuValues, INDEX_PLANES, IndexPlane } from '../../../../src/gpu/values.js';
 import type { FetchedRecords } from '../../../../src/ports/log.js';
+import { latin1 } from '../../../support/values.js';
 
 export const deviceOf = (backend: GpuBackend, topic: string) => ({
   backend,
@@ -47,8 +48,6 @@ export async function readResponse(
   });
   return placed.map(({ from }) => read.get(from)!);
 }
-
-const latin1 = (bytes: Uint8Array | null) => bytes && Buffer.from(bytes).toString('latin1');
 
 /** Each record's offset, time, key and value, as the host gives them. */
 export const rowsOnHost = (records: FetchedRecords) =>

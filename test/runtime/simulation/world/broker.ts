@@ -38,10 +38,6 @@ export class Broker implements Server {
     private readonly reach: (branch: string) => void,
   ) {}
 
-  get hasOpenTransaction(): boolean {
-    return [...this.transactions.values()].some(({ state }) => state === 'open');
-  }
-
   /** Creates the topic if need be. */
   growTopic(name: string, count: number): void {
     const partitions = this.topics.get(name) ?? [];
