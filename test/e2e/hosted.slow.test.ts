@@ -4,7 +4,7 @@ import { ConfigResourceTypes } from 'kafkajs';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { compileAgainstKafka } from '../../scripts/setup/producer.js';
 import { parseAddress } from '../../src/connectors/address.js';
-import { defineRequest } from '../../src/connectors/kafka/protocol/wire.js';
+import { defineRequest } from '../../src/connectors/kafka/protocol/request.js';
 import { ConnectionPool } from '../../src/connectors/kafka/transport/connection-pool.js';
 import { connect } from '../connectors/kafka/support.js';
 import { produceLines, startKafka, type LocalKafka } from '../support/services.js';

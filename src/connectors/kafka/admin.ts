@@ -23,9 +23,10 @@ import {
 } from './protocol/admin.js';
 import { Code } from './protocol/common.js';
 import { committedOffsetsRequest } from './protocol/groups.js';
+import { partitionName } from './protocol/partitions.js';
 import { groupOperationsRequest, topicOperationsRequest } from './protocol/security.js';
 import { topicIdsRequest } from './protocol/topic-ids.js';
-import { partitionName, type Request } from './protocol/wire.js';
+import type { Request } from './protocol/request.js';
 import { allowedSettings, PolicyRefusal } from './topic-policy.js';
 import { createArguments, reviewSettings, TOPIC_SETTINGS, type Settings } from './topic-settings.js';
 

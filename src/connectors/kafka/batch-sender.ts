@@ -3,8 +3,9 @@ import { GStreamError } from '../../data/errors.js';
 import type { Cluster } from './cluster.js';
 import type { Leaders, Question } from './leaders.js';
 import { Code } from './protocol/common.js';
+import { partitionName } from './protocol/partitions.js';
 import { produceRequest, type PartitionBatch } from './protocol/transactions.js';
-import { partitionName, type PartitionAnswer } from './protocol/wire.js';
+import type { PartitionAnswer } from './protocol/request.js';
 import { batchMemory } from './records/batch-memory.js';
 import { ConnectionPool } from './transport/connection-pool.js';
 

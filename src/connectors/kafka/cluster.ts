@@ -14,7 +14,7 @@ import {
 import { findCoordinatorRequest, type Coordinated } from './protocol/admin.js';
 import { Code } from './protocol/common.js';
 import { topicOperationsRequest } from './protocol/security.js';
-import type { Request } from './protocol/wire.js';
+import type { Request } from './protocol/request.js';
 import { aclArguments, aclFor, principalOf, type ResourceKind } from './security/acls.js';
 import { diagnoseHangUp } from './security/diagnose.js';
 import { Login } from './security/login.js';

@@ -1,5 +1,5 @@
 import type { TopicPartition } from '../../ports/log.js';
-import { partitionName } from './protocol/wire.js';
+import { partitionName } from './protocol/partitions.js';
 import { Field, UNCOUNTED_BYTES } from './records/layout.js';
 
 /**

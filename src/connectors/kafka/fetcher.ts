@@ -8,7 +8,7 @@ import { FetchSizes } from './fetch-sizes.js';
 import type { Leaders } from './leaders.js';
 import { Code } from './protocol/common.js';
 import { fetchRequest, type FetchAnswer } from './protocol/fetch.js';
-import { partitionName } from './protocol/wire.js';
+import { partitionName } from './protocol/partitions.js';
 import type { PartitionRecords } from './records/read-partitions.js';
 import { readResponses, type Reading } from './records/read-response.js';
 import { ResponseBuffers } from './response-buffers.js';

@@ -5,7 +5,8 @@ import type { Cluster } from './cluster.js';
 import { brokerError, PassingFault, throwWorst } from './faults.js';
 import { metadataRequest, type Metadata } from './protocol/admin.js';
 import { Code } from './protocol/common.js';
-import { partitionName, type PartitionAnswer, type Request } from './protocol/wire.js';
+import { partitionName } from './protocol/partitions.js';
+import type { PartitionAnswer, Request } from './protocol/request.js';
 import type { ConnectionPool } from './transport/connection-pool.js';
 
 /** How long the brokers must report a known topic as missing, before we believe that it was deleted. */

@@ -14,7 +14,7 @@ import {
   type JoinAnswer,
   type Share,
 } from './protocol/groups.js';
-import type { Request } from './protocol/wire.js';
+import type { Request } from './protocol/request.js';
 import { ConnectionPool } from './transport/connection-pool.js';
 
 /** Frequent, because a heartbeat is how a member hears of a rebalance. */

@@ -8,6 +8,7 @@ import { brokerError, throwWorst, Unanswered, unavailable } from './faults.js';
 import type { Leaders } from './leaders.js';
 import type { Coordinated } from './protocol/admin.js';
 import { Code } from './protocol/common.js';
+import { partitionName } from './protocol/partitions.js';
 import {
   addOffsetsRequest,
   addPartitionsRequest,
@@ -17,7 +18,7 @@ import {
   type PartitionBatch,
   type Transactor,
 } from './protocol/transactions.js';
-import { partitionName, type PartitionAnswer, type Request } from './protocol/wire.js';
+import type { PartitionAnswer, Request } from './protocol/request.js';
 import { compressBatch } from './records/compressed-batches.js';
 import { isCompressed, writeBatches } from './records/write-batches.js';
 

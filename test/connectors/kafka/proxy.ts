@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { onTestFinished } from 'vitest';
-import { Writer } from '../../../src/connectors/kafka/protocol/wire.js';
+import { Writer } from '../../../src/connectors/kafka/protocol/writer.js';
 import { sharedServices } from '../../support/services.js';
 import { connect as connectLog } from './support.js';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { Writer } from '../../../src/connectors/kafka/protocol/wire.js';
+import { Writer } from '../../../src/connectors/kafka/protocol/writer.js';
 import { connect } from './support.js';
 
 const [METADATA, API_VERSIONS] = [3, 18];

@@ -3,7 +3,8 @@ import type { Position, TopicPartition } from '../../../ports/log.js';
 import type { Address } from '../../address.js';
 import { libraryRequest } from '../transport/kafkajs.js';
 import { BROKER_TIMEOUT_MS } from './common.js';
-import { groupByTopic, type PartitionAnswer, type Request } from './wire.js';
+import { groupByTopic } from './partitions.js';
+import type { PartitionAnswer, Request } from './request.js';
 
 const TOPIC_RESOURCE = 2;
 const BROKER_DEFAULT = -1;

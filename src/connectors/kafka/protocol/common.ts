@@ -1,4 +1,4 @@
-import type { Reader } from './wire.js';
+import type { Reader } from './reader.js';
 
 /** How long a broker may wait for its replicas or its controller. Below our own timeout, so that it answers. */
 export const BROKER_TIMEOUT_MS = 5000;

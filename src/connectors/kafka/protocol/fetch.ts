@@ -1,5 +1,6 @@
 import type { FetchLimits, OffsetRange, Position } from '../../../ports/log.js';
-import { defineRequest, runsByTopic, type PartitionAnswer, type Request } from './wire.js';
+import { runsByTopic } from './partitions.js';
+import { defineRequest, type PartitionAnswer, type Request } from './request.js';
 
 const CONSUMER_REPLICA_ID = -1;
 const READ_COMMITTED = 1;

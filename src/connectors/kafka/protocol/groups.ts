@@ -1,7 +1,9 @@
 import type { ProfiledAssignment } from '../../../ports/job-log.js';
 import type { CommittedOffset, Generation, GroupSpec, TopicPartition } from '../../../ports/log.js';
 import { readErrorCode } from './common.js';
-import { defineRequest, Reader, Writer, type PartitionAnswer, type Request } from './wire.js';
+import { Reader } from './reader.js';
+import { defineRequest, type PartitionAnswer, type Request } from './request.js';
+import { Writer } from './writer.js';
 
 /** With this type and its standard encodings, Kafka's tools show lag and a live group's offsets never expire. */
 const PROTOCOL_TYPE = 'consumer';

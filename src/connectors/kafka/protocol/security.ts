@@ -1,5 +1,5 @@
 import type { Operation } from '../../../ports/log.js';
-import { defineRequest, type Request } from './wire.js';
+import { defineRequest, type Request } from './request.js';
 
 /** By their bits in an answer. */
 const OPERATIONS: Readonly<Record<Operation, number>> = {

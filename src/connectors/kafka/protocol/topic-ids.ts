@@ -1,4 +1,4 @@
-import { defineRequest, type Request } from './wire.js';
+import { defineRequest, type Request } from './request.js';
 
 export interface TopicIdAnswer {
   readonly errorCode: number;

@@ -1,6 +1,8 @@
 import type { CommittedOffset, Generation, TopicPartition } from '../../../ports/log.js';
 import { BROKER_TIMEOUT_MS, readErrorCode } from './common.js';
-import { defineRequest, type PartitionAnswer, type Reader, type Request, type Writer } from './wire.js';
+import type { Reader } from './reader.js';
+import { defineRequest, type PartitionAnswer, type Request } from './request.js';
+import type { Writer } from './writer.js';
 
 const ACKS_ALL = -1;
 

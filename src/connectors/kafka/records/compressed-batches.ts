@@ -14,7 +14,7 @@ import { lz4Codec } from '../compression/lz4.js';
 import { COMPRESSIONS, type Compression } from '../compression/names.js';
 import { snappyCodec } from '../compression/snappy.js';
 import { zstdCodec } from '../compression/zstd.js';
-import { partitionName } from '../protocol/wire.js';
+import { partitionName } from '../protocol/partitions.js';
 import { Field, HEADER_BYTES } from './layout.js';
 import { corruptBatch, type RecordRun } from './select-batches.js';
 import type { Slab } from './slab.js';

@@ -2,7 +2,8 @@ import { crc32c } from '@node-rs/crc32';
 import { GStreamError } from '../../../data/errors.js';
 import type { Position, TopicPartition } from '../../../ports/log.js';
 import type { FetchAnswer } from '../protocol/fetch.js';
-import { partitionName, readInt64 } from '../protocol/wire.js';
+import { partitionName } from '../protocol/partitions.js';
+import { readInt64 } from '../protocol/reader.js';
 import { Attribute, Field, HEADER_BYTES, MAGIC, UNCOUNTED_BYTES } from './layout.js';
 import { RecordCursor } from './record-cursor.js';
 

@@ -3,7 +3,7 @@ import { Secret } from '../../secret.js';
 import { checkCode } from '../faults.js';
 import { Code } from '../protocol/common.js';
 import { saslAuthenticateRequest, saslHandshakeRequest } from '../protocol/security.js';
-import type { Request } from '../protocol/wire.js';
+import type { Request } from '../protocol/request.js';
 import { scram } from './scram.js';
 import type { PasswordSasl, Sasl, TokenSasl } from './settings.js';
 import { claimsOf, tokenSourceOf, type TokenSource } from './tokens.js';

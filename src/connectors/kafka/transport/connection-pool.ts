@@ -1,6 +1,6 @@
 import { addressName, type Address } from '../../address.js';
 import { PassingFault } from '../faults.js';
-import type { Request } from '../protocol/wire.js';
+import type { Request } from '../protocol/request.js';
 import { Connection, type Client } from './connection.js';
 import type { ResponseMemory } from './frame-socket.js';
 

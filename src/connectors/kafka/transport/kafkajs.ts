@@ -2,7 +2,8 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { Address } from '../../address.js';
-import { Writer, type Body, type Request } from '../protocol/wire.js';
+import type { Request } from '../protocol/request.js';
+import { Writer, type Body } from '../protocol/writer.js';
 
 interface LibraryCodec {
   request: { apiName: string; apiKey: number; apiVersion: number; encode(): Promise<{ buffer: Buffer }> };

@@ -1,7 +1,8 @@
 import type { Quota, Throttle } from '../../../ports/job-log.js';
 import { addressName, type Address } from '../../address.js';
 import { pause } from '../faults.js';
-import { Reader, type Request } from '../protocol/wire.js';
+import { Reader } from '../protocol/reader.js';
+import type { Request } from '../protocol/request.js';
 
 const QUOTA_OF_API: Partial<Record<string, Quota>> = { Produce: 'produce', Fetch: 'fetch' };
 
