@@ -3,7 +3,7 @@ import { OutputClosedError } from '../connectors/file/line-writer.js';
 import { GStreamError } from '../data/errors.js';
 import { LaneRecorder } from '../monitoring/collecting/lane-recorder.js';
 import { withProgress } from '../monitoring/progress.js';
-import { isPassing, persist } from '../runtime/cluster/services.js';
+import { isTransient, persist } from '../runtime/cluster/services.js';
 import { KernelLoss } from '../runtime/lane/kernel-loss.js';
 import { noticingFaults } from '../runtime/lane/noticing-faults.js';
 import { runLane } from '../runtime/lane/run-lane.js';
@@ -57,7 +57,7 @@ async function serve(request: LaneRequest, stop: AbortSignal): Promise<void> {
   } catch (thrown) {
     const error = explainFailedAllocation(thrown);
     // The lane was stopped while it waited for Kafka or Redis.
-    if (isPassing(error) && stop.aborted) return;
+    if (isTransient(error) && stop.aborted) return;
     process.exitCode = 1;
     if (error instanceof GStreamError) await report(error);
     else logger.error({ err: error }, 'A lane failed unexpectedly. Please report this as a bug.');
@@ -80,7 +80,7 @@ function report(error: GStreamError): Promise<unknown> {
     code,
     message,
     isOutputClosed: error instanceof OutputClosedError,
-    place: error instanceof KernelLoss ? error.place : undefined,
+    site: error instanceof KernelLoss ? error.site : undefined,
   };
   return new Promise((resolve) =>
     process.send?.({ laneFailure } satisfies LaneMessage, undefined, undefined, resolve),

@@ -2,7 +2,7 @@ import { messageOf } from '../data/errors.js';
 import type { Clock } from '../ports/clock.js';
 import type { AdminLog } from '../ports/log.js';
 import type { Registries } from '../ports/schema-registry.js';
-import { isPassing } from '../runtime/cluster/services.js';
+import { isTransient } from '../runtime/cluster/services.js';
 import { nameOfStage } from '../topology/plan.js';
 import { ArchiveStore } from './collecting/archive-store.js';
 import { compacted, EMPTY_ARCHIVE, mergeArchives, withPods } from './collecting/archive.js';
@@ -11,7 +11,7 @@ import { parseArchive, parseBulletin, printBulletin } from './collecting/bulleti
 import { mapOf, type JobMap, type MonitoredPlan } from './collecting/job-map.js';
 import { PartitionLags, type PartitionLag } from './collecting/partition-lags.js';
 import type { Bulletin, PodReport } from './collecting/reports.js';
-import { MEMORY_MS, Roster, type KnownPod } from './collecting/roster.js';
+import { MEMORY_MS, PodDirectory, type KnownPod } from './collecting/pod-directory.js';
 import { sampleOf } from './sample.js';
 import { SinkRowReader } from './collecting/sink-rows.js';
 import { StatusTopic } from './collecting/status-topic.js';
@@ -35,7 +35,7 @@ export class JobObserver {
   sinkRows: SinkRowReader | undefined;
   private archive = EMPTY_ARCHIVE;
   private saved = { atMs: 0, gone: '' };
-  private readonly roster = new Roster();
+  private readonly directory = new PodDirectory();
   private kafka: Connections | undefined;
   private lags: readonly PartitionLag[] | undefined;
   private lagFailure: unknown;
@@ -54,12 +54,12 @@ export class JobObserver {
 
   /** Whether Kafka failed to answer the last request for lags. */
   get isCutOff(): boolean {
-    return isPassing(this.lagFailure);
+    return isTransient(this.lagFailure);
   }
 
   /** Why the status topic cannot be used, unless that is an outage. */
   get warning(): string | null {
-    if (this.topicFailure === undefined || isPassing(this.topicFailure)) return null;
+    if (this.topicFailure === undefined || isTransient(this.topicFailure)) return null;
     return `Pods cannot share their status, so others may be missing here. ${messageOf(this.topicFailure)}`;
   }
 
@@ -69,7 +69,7 @@ export class JobObserver {
     const own: KnownPod[] = this.own
       ? [{ report: this.own(), waitedMs: {}, presence, heardAtMs, reportedAtMs: heardAtMs, isAsked: true }]
       : [];
-    return [...own, ...this.roster.pods];
+    return [...own, ...this.directory.pods];
   }
 
   connect(log: AdminLog, registries?: Registries): void {
@@ -91,7 +91,7 @@ export class JobObserver {
       () => this.exchange().then(afterExchange),
       async () => this.takeSample(),
       // The lanes report an outage.
-      () => this.saveIfDue().catch((error: unknown) => isPassing(error) || Promise.reject(error as Error)),
+      () => this.saveIfDue().catch((error: unknown) => isTransient(error) || Promise.reject(error as Error)),
     ];
     const repeat = async (round: () => Promise<unknown>): Promise<void> => {
       while (!stop.aborted) {
@@ -115,7 +115,7 @@ export class JobObserver {
 
   /** Publishes this pod's bulletin, and reads the others'. */
   async exchange(): Promise<void> {
-    const { kafka, roster, clock } = this;
+    const { kafka, directory, clock } = this;
     if (!kafka) return;
     const [ownId, past] = [this.own?.().id, [] as Sample[]];
     try {
@@ -124,17 +124,17 @@ export class JobObserver {
         const bulletin = parseBulletin(value);
         if (!bulletin) this.archive = mergeArchives(this.archive, parseArchive(value) ?? EMPTY_ARCHIVE);
         if (!bulletin || bulletin.pod.id === ownId) return;
-        roster.hear(bulletin, isOld, clock.nowMs());
+        directory.hear(bulletin, isOld, clock.nowMs());
         // A sample without a lag is from a pod that had only just started, or could not reach Kafka.
         if (isOld && bulletin.sample.sourceLag !== null) past.push(bulletin.sample);
       });
-      // This must come before the roster forgets the pods that have long been silent.
+      // This must come before the directory forgets the pods that have long been silent.
       this.archive = withPods(this.archive, this.pods);
-      roster.caughtUp(clock.nowMs());
+      directory.caughtUp(clock.nowMs());
       this.topicFailure = undefined;
       if (past.length > 0) this.remember(past);
     } catch (error) {
-      roster.failed();
+      directory.failed();
       this.topicFailure = error;
     }
   }
@@ -179,7 +179,7 @@ export class JobObserver {
     const gone = String(pods.filter(({ presence }) => presence === 'gone').map(({ report }) => report.id));
     const isDue = nowMs - this.saved.atMs >= SAVE_INTERVAL_MS || (gone !== '' && gone !== this.saved.gone);
     if (!this.own || !isDue) return;
-    // A pod that the roster still has may only be cut off, and come back.
+    // A pod that the directory still has may only be cut off, and come back.
     const beforeMs = Math.min(nowMs - MEMORY_MS, ...pods.map(({ reportedAtMs }) => reportedAtMs));
     this.archive = compacted(withPods(this.archive, pods), beforeMs);
     if (await this.kafka?.store.save(this.archive)) this.saved = { atMs: nowMs, gone };

@@ -23,7 +23,7 @@ import type { PodIdentity } from './collecting/reports.js';
  * a `JobStatus` of that, and `serving` gives it to people and programs.
  *
  * A lane sends its pod a *report* each second. The pod's *ledger* adds those up, and the pod tells the others in a
- * *bulletin*. The *roster* has each pod's latest bulletin, and the *archive* keeps what must outlast the pods.
+ * *bulletin*. The *directory* has each pod's latest bulletin, and the *archive* keeps what must outlast the pods.
  */
 
 const GOODBYE_WAIT_MS = 1000;

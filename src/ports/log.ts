@@ -157,7 +157,7 @@ export interface Membership {
 /**
  * What the runtime needs of Kafka. Results are in the order of the arguments, and calls may overlap.
  *
- * A call rides out passing faults for a few seconds, then fails with LOG_UNAVAILABLE (try again). FENCED
+ * A call rides out transient faults for a few seconds, then fails with LOG_UNAVAILABLE (try again). FENCED
  * means that this producer or member has been replaced. Trying again cannot help with any other code.
  */
 export interface Log {
@@ -196,7 +196,7 @@ export type Operation = 'read' | 'write' | 'create' | 'delete' | 'describe' | 'd
 
 /** What commands and monitoring need besides. */
 export interface AdminLog extends Log {
-  /** Writes outside any transaction. After a passing fault, the records may be there twice. */
+  /** Writes outside any transaction. After a transient fault, the records may be there twice. */
   append(write: Write): Promise<void>;
   /** Fails if a topic exists with settings that would lose records, and warns of lesser differences. */
   checkTopic(spec: TopicSpec): Promise<void>;

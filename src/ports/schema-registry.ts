@@ -33,7 +33,7 @@ export interface SchemaRegistry {
 }
 
 /** A password or token that is read only when it is used, so that it cannot be printed by mistake. */
-export interface Hidden {
+export interface Credential {
   /** For messages. */
   readonly origin: string;
   reveal(): string;
@@ -44,8 +44,8 @@ export interface RegistryAccess {
   /** One, or several with commas between. */
   readonly url?: string;
   /** `user:password`. */
-  readonly userInfo?: Hidden;
-  readonly token?: Hidden;
+  readonly userInfo?: Credential;
+  readonly token?: Credential;
   /** What Confluent Cloud needs beside an OAuth token: the registry's `lsrc-…` and the `pool-…`. */
   readonly logicalCluster?: string;
   readonly identityPool?: string;
@@ -54,7 +54,7 @@ export interface RegistryAccess {
   /** Paths of PEM files: the authorities, and our certificate with its key. */
   readonly trustStore?: string;
   readonly keyStore?: string;
-  readonly keyPassword?: Hidden;
+  readonly keyPassword?: Credential;
 }
 
 /** Gives the registry that a format names, or else the one of `--schema-registry`. */

@@ -5,9 +5,9 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { GStreamError, messageOf, type ErrorCode } from '../data/errors.js';
 import type { Logger } from '../ports/logger.js';
-import type { KernelPlace } from './lane/kernel-loss.js';
+import type { KernelSite } from './lane/kernel-loss.js';
 import { explainAbort, KernelKillWatch } from './out-of-memory.js';
-import { StartLine } from './start-line.js';
+import { StartBarrier } from './start-barrier.js';
 import { systemClock } from './system-clock.js';
 
 /** What a lane's process sends before it exits for a reason that it can explain. */
@@ -17,7 +17,7 @@ export interface LaneFailure {
   /** The reader of the job's output has had enough, which ends the pod but is no error. */
   readonly isOutputClosed?: boolean;
   /** Where a user's kernel was running when the device was lost. */
-  readonly place?: KernelPlace;
+  readonly site?: KernelSite;
 }
 
 export interface LaneMessage {
@@ -57,7 +57,7 @@ const STOP_GRACE_MS = 25_000;
 const RESTART_PAUSE_MS = 1000;
 const HEALTHY_AFTER_MS = 60_000;
 const MAX_QUICK_CRASHES = 5;
-const MAX_LOSSES_AT_ONE_PLACE = 3;
+const MAX_LOSSES_AT_ONE_SITE = 3;
 const LAST_WORDS_MS = 1000;
 const MENDED_BY_RESTART: readonly ErrorCode[] = ['DEVICE_LOST', 'OUT_OF_MEMORY'];
 
@@ -68,9 +68,9 @@ export async function superviseLanes(supervision: Supervision): Promise<void> {
   supervision.stop.addEventListener('abort', stopAll);
   if (supervision.stop.aborted) stopAll();
   const losses = new Map<string, number>();
-  const startLine = new StartLine(supervision.requests.length, systemClock);
+  const startBarrier = new StartBarrier(supervision.requests.length, systemClock);
   const lanes = supervision.requests.map((_, lane) =>
-    keepAlive({ ...supervision, stop: failed.signal }, lane, losses, startLine).finally(stopAll),
+    keepAlive({ ...supervision, stop: failed.signal }, lane, losses, startBarrier).finally(stopAll),
   );
   const first = Promise.all(lanes);
   await Promise.allSettled([first, ...lanes]);
@@ -81,13 +81,13 @@ async function keepAlive(
   supervision: Supervision,
   lane: number,
   losses: Map<string, number>,
-  startLine: StartLine,
+  startBarrier: StartBarrier,
 ): Promise<void> {
   const { logger, stop } = supervision;
   for (let quickCrashes = 0; !stop.aborted;) {
     const startedAtMs = systemClock.nowMs();
-    const { failure, ending } = await runProcess(supervision, lane, startLine);
-    startLine.reach(lane);
+    const { failure, ending } = await runProcess(supervision, lane, startBarrier);
+    startBarrier.reach(lane);
     if (failure?.isOutputClosed) return;
     if (failure && !MENDED_BY_RESTART.includes(failure.code))
       throw new GStreamError(failure.code, failure.message);
@@ -100,7 +100,7 @@ async function keepAlive(
         );
       return;
     }
-    if (failure?.place) countLoss(losses, failure.place);
+    if (failure?.site) countLoss(losses, failure.site);
     quickCrashes = systemClock.nowMs() - startedAtMs < HEALTHY_AFTER_MS ? quickCrashes + 1 : 1;
     if (quickCrashes >= MAX_QUICK_CRASHES) {
       throw new GStreamError(
@@ -115,11 +115,11 @@ async function keepAlive(
 }
 
 /** Counts losses of the device by kernel and input position, however far apart in time and in whichever lane. */
-function countLoss(losses: Map<string, number>, { kernel, at }: KernelPlace): void {
+function countLoss(losses: Map<string, number>, { kernel, at }: KernelSite): void {
   const key = JSON.stringify([kernel, at]);
   const count = (losses.get(key) ?? 0) + 1;
   losses.set(key, count);
-  if (count < MAX_LOSSES_AT_ONE_PLACE) return;
+  if (count < MAX_LOSSES_AT_ONE_SITE) return;
   throw new GStreamError(
     'DEVICE_LOST',
     `The kernel "${kernel}" has lost the GPU ${count} times at ${at}. Look in it for a loop that does not end, or that takes seconds.`,
@@ -140,7 +140,7 @@ export function laneEnvironment(own: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 function runProcess(
   { entry, requests, stop, listener, logger }: Supervision,
   lane: number,
-  startLine: StartLine,
+  startBarrier: StartBarrier,
 ): Promise<{ failure?: LaneFailure; ending: string }> {
   // The request goes over the channel, not the command line, since it may hold passwords.
   const child = fork(entry, {
@@ -179,8 +179,8 @@ function runProcess(
     // A job's own code may send other messages, as some libraries do to say that they are ready.
     failure = message?.laneFailure ?? failure;
     if (message?.laneReady) {
-      startLine.reach(lane);
-      void startLine.opened.then(() => send({ start: true } satisfies PodMessage));
+      startBarrier.reach(lane);
+      void startBarrier.opened.then(() => send({ start: true } satisfies PodMessage));
     }
     try {
       if (message?.laneReport) listener.reported(lane, message.laneReport);

@@ -1,5 +1,5 @@
 import { GStreamError } from '../data/errors.js';
-import { Recent } from '../data/recent.js';
+import { LruMap } from '../data/lru-map.js';
 import { DAY_MS } from './text/calendar.js';
 import { wordOfExact } from './words.js';
 
@@ -101,7 +101,7 @@ export class TimeZone {
 
 /** Bounds the cache, as names can come from rows. There are fewer real zones than this. */
 const MOST_ZONES = 1024;
-const zones = new Recent<string, TimeZone>();
+const zones = new LruMap<string, TimeZone>();
 
 /** By a name such as `Europe/Paris`, `UTC`, `GMT+08:00` or `-03:30`. */
 export function timeZone(name: string): TimeZone {

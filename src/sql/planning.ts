@@ -8,7 +8,7 @@ import type { View } from './syntax/ast.js';
 import { ScriptCluster, type KafkaProperties } from './tables/kafka-properties.js';
 import type { TableRead } from './tables/shared-topics.js';
 import type { SqlTable } from './tables/table.js';
-import type { Clock } from './values/value.js';
+import type { TimeKind } from './values/value.js';
 
 export interface StoredView {
   readonly kind: 'view';
@@ -28,7 +28,7 @@ export type Catalog = ReadonlyMap<string, SqlTable | StoredView>;
 export class Planning {
   readonly plan = new PlanBuilder();
   /** The kind of time that this pass has found each table to need. */
-  readonly clocks = new Map<SqlTable, Clock>();
+  readonly clocks = new Map<SqlTable, TimeKind>();
   readonly cluster = new ScriptCluster();
   /** By each source's own location object. */
   readonly reads = new Map<Location, TableRead>();
@@ -42,7 +42,7 @@ export class Planning {
   constructor(
     readonly settings: Settings,
     /** The clocks that the first pass found. Undefined during the first pass. */
-    readonly knownClocks?: ReadonlyMap<SqlTable, Clock>,
+    readonly knownClocks?: ReadonlyMap<SqlTable, TimeKind>,
   ) {}
 
   /** A table or a view is computed once, however many queries read it. */
@@ -71,7 +71,7 @@ export class Planning {
     return fail(where, 'This script has too many subqueries, or they nest too deeply. Write some as joins.');
   }
 
-  useClock(table: SqlTable, clock: Clock): void {
+  useClock(table: SqlTable, clock: TimeKind): void {
     if ((this.clocks.get(table) ?? clock) !== clock) {
       throw invalidJob(
         `Using the table "${table.name.text}" by both event time and processing time is not supported. Use one.`,

@@ -6,7 +6,7 @@ import avsc from 'avsc';
 import { expect } from 'vitest';
 import { freePort, LOOPBACK } from '../../scripts/services/ports.js';
 import { bidsFrom, linesOf } from './support/bids.js';
-import { DAY_MS, model, type Bid } from './support/model.js';
+import { DAY_MS, model } from './support/model.js';
 import { jobFile, type Rig } from './support/rig.js';
 import { scenario } from './support/scenario.js';
 

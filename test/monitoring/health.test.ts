@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { GStreamError } from '../../src/data/errors.js';
 import { parseBulletin, printBulletin } from '../../src/monitoring/collecting/bulletin-format.js';
 import type { Bulletin } from '../../src/monitoring/collecting/reports.js';
-import { Roster } from '../../src/monitoring/collecting/roster.js';
+import { PodDirectory } from '../../src/monitoring/collecting/pod-directory.js';
 import { sampleOf } from '../../src/monitoring/sample.js';
 import { FakePod, NOW_MS, SOURCE, statusOf, STUCK_AFTER_MS } from './support/pods.js';
 
@@ -76,19 +76,19 @@ function bulletinOf(name: string, atMs: number, isLast = false): Bulletin {
 }
 
 test('a silent pod is gone, but not while nothing can be heard, and whatever its clock says', () => {
-  const roster = new Roster();
-  const presences = () => roster.pods.map(({ presence }) => presence);
-  roster.hear(bulletinOf('long dead', NOW_MS - 60_000), true, NOW_MS);
-  roster.hear(bulletinOf('slow clock', 0), false, NOW_MS);
-  roster.hear(bulletinOf('polite', NOW_MS, true), false, NOW_MS);
-  roster.caughtUp(NOW_MS);
+  const directory = new PodDirectory();
+  const presences = () => directory.pods.map(({ presence }) => presence);
+  directory.hear(bulletinOf('long dead', NOW_MS - 60_000), true, NOW_MS);
+  directory.hear(bulletinOf('slow clock', 0), false, NOW_MS);
+  directory.hear(bulletinOf('polite', NOW_MS, true), false, NOW_MS);
+  directory.caughtUp(NOW_MS);
   expect(presences()).toEqual(['gone', 'live', 'stopped']);
-  roster.failed();
+  directory.failed();
   expect(presences()).toEqual(['gone', 'unknown', 'stopped']);
   const backAtMs = NOW_MS + 300_000;
-  for (const afterMs of [0, 4000, 8000]) roster.caughtUp(backAtMs + afterMs);
+  for (const afterMs of [0, 4000, 8000]) directory.caughtUp(backAtMs + afterMs);
   expect(presences()[1]).toBe('live');
-  roster.caughtUp(backAtMs + 12_000);
+  directory.caughtUp(backAtMs + 12_000);
   expect(presences()[1]).toBe('gone');
 });
 

@@ -16,7 +16,7 @@ import {
 import { describeFailure } from '../../src/monitoring/collecting/failure.js';
 import { causeOf, LATE_REASON } from '../../src/monitoring/collecting/rejections.js';
 import { mapOf } from '../../src/monitoring/collecting/job-map.js';
-import { Roster } from '../../src/monitoring/collecting/roster.js';
+import { PodDirectory } from '../../src/monitoring/collecting/pod-directory.js';
 import { statusText } from '../../src/monitoring/serving/status-text.js';
 import { totalOf } from '../../src/monitoring/collecting/tally.js';
 import { statementTextAt } from '../../src/sql/statement-text.js';
@@ -160,9 +160,9 @@ test('the bulletin of a pod of release 0.1.0 counts, and its reasons are grouped
     ...{ rejections, events: [{ atMs: NOW_MS, kind: 'fault', pod: 'old', text: 'Redis is down.' }] },
   };
   const value = JSON.stringify({ version: 1, pod, isLast: false, sample: { atMs: NOW_MS }, waitedMs: {} });
-  const roster = new Roster();
-  roster.hear(parseBulletin(Buffer.from(value))!, false, NOW_MS);
-  const status = statusOf(roster.pods, [sourceLag(0)]);
+  const directory = new PodDirectory();
+  directory.hear(parseBulletin(Buffer.from(value))!, false, NOW_MS);
+  const status = statusOf(directory.pods, [sourceLag(0)]);
   expect(status).toMatchObject({
     rejections: [{ count: 2, reason: 'field "auction" is not a valid int64: …' }],
     partitions: [{ pod: 'old', rate: null }],

@@ -4,7 +4,7 @@ import type { HashedFiles } from '../../connectors/file/file-identity.js';
 import type { ChosenBackend } from '../../gpu/open-backend.js';
 import { PodMonitor } from '../../monitoring/pod-monitor.js';
 import { withProgress } from '../../monitoring/progress.js';
-import { isPassing, persist } from '../../runtime/cluster/services.js';
+import { isTransient, persist } from '../../runtime/cluster/services.js';
 import { checkTablesThatAnswer } from '../../runtime/databases/check-tables.js';
 import { prepareStagingTopics } from '../../runtime/databases/staging-topics.js';
 import { prepareJob } from '../../runtime/operations/prepare-job.js';
@@ -97,7 +97,7 @@ async function runOnKafka(
     await prepareJob(services, plan, startOptionsOf(options), stop);
     await persist(services, stop, () => prepareStagingTopics(services, plan));
   } catch (error) {
-    if (!stop.aborted || !isPassing(error)) throw error;
+    if (!stop.aborted || !isTransient(error)) throw error;
   }
   if (services.store) await resources.release(services.store);
   monitor.observe(services.log, registriesOf(options));

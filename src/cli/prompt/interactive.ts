@@ -10,7 +10,7 @@ const PROMPT = 'sql> ';
 const GOING_ON = '  …> ';
 
 /** Reads statements from the keyboard until QUIT or Ctrl-D. A mistake or a Ctrl-C ends only its statement. */
-export async function converse(shell: Shell, screen: Screen, historyPath: string): Promise<void> {
+export async function runInteractive(shell: Shell, screen: Screen, historyPath: string): Promise<void> {
   const history = new History(historyPath, (message) => screen.say(message));
   const completion = new Completion(shell.session, shell.topics);
   let unfinished = '';

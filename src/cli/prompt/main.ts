@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { messageOf } from '../../data/errors.js';
 import { runBatch } from './batch.js';
-import { converse } from './interactive.js';
+import { runInteractive } from './interactive.js';
 import { Screen } from './screen.js';
 import { Shell, type Outcome, type ShellOptions } from './shell.js';
 
@@ -39,7 +39,7 @@ export async function runSqlCommand(options: SqlCommandOptions): Promise<number>
     }
     if (stopping.signal.aborted) return INTERRUPTED;
     process.off('SIGINT', stop).off('SIGTERM', stop);
-    if (outcome === 'done' && isInteractive) await converse(shell, screen, options.history);
+    if (outcome === 'done' && isInteractive) await runInteractive(shell, screen, options.history);
     return outcome === 'failed' ? 1 : 0;
   } finally {
     await shell.close();

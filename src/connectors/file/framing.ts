@@ -10,7 +10,7 @@ import { isParquet } from '../../formats/parquet/parquet.js';
 import { BYTE_ORDER_MARK, encodingNamed } from '../../formats/text/encoding.js';
 import { isRaw } from '../../formats/text/raw.js';
 import { AVRO_MAGIC, SYNC_BYTES } from './avro-reader.js';
-import { LINES, type Framing } from './line-framing.js';
+import { LINES, type FileFraming } from './line-framing.js';
 
 /** An Avro block is closed once it holds this much. */
 const BLOCK_BYTES = 256 << 10;
@@ -22,7 +22,7 @@ export function inFile(codec: Codec): Codec | undefined {
   return codec.isText || codec.name === 'avro' || isParquet(codec) ? codec : undefined;
 }
 
-export function framingOf(codec: Codec, rowType: RowType): Framing {
+export function fileFramingOf(codec: Codec, rowType: RowType): FileFraming {
   if (!codec.isText && codec.schemaText) return avroContainer(codec.schemaText(rowType));
   const { encoding = 'utf-8' } = isCsv(codec) ? codec.settings : isRaw(codec) ? codec : {};
   if (encodingNamed(encoding) !== 'utf-8') {
@@ -45,7 +45,7 @@ function long(value: number): Buffer {
 }
 
 /** See `avro-reader.ts`. The marker follows from the schema, so that several lanes can add to one file. */
-function avroContainer(schema: string): Framing {
+function avroContainer(schema: string): FileFraming {
   const sync = createHash('sha256').update(schema).digest().subarray(0, SYNC_BYTES);
   const sized = (bytes: Buffer): Buffer[] => [long(bytes.length), bytes];
   const metadata = ['avro.schema', schema, 'avro.codec', 'deflate'].flatMap((text) =>

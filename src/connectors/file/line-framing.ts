@@ -2,13 +2,13 @@ import { spanBytes, type PackedValues } from '../../data/records.js';
 import { LINE_FEED } from '../../scalars/text/ascii.js';
 
 /** How encoded rows become a file. */
-export interface Framing {
+export interface FileFraming {
   /** What the file begins with. Rows can be added to any file that begins so. */
   readonly header: Buffer;
   frame(values: PackedValues): Buffer;
 }
 
-export const LINES: Framing = { header: Buffer.alloc(0), frame: joinLines };
+export const LINES: FileFraming = { header: Buffer.alloc(0), frame: joinLines };
 
 /** Copies the values once, to the buffer's end, and slides each into place: no view is made per line. */
 function joinLines(values: PackedValues): Buffer {

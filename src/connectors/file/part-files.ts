@@ -7,7 +7,7 @@ import type { Codec } from '../../formats/format.js';
 import { isParquet } from '../../formats/parquet/parquet.js';
 import { isRaw } from '../../formats/text/raw.js';
 import { writing } from './file-error.js';
-import { framingOf } from './framing.js';
+import { fileFramingOf } from './framing.js';
 import { openLineWriter } from './line-writer.js';
 
 export interface FolderFormat {
@@ -29,7 +29,7 @@ export function partFiles(stem: string, { codec, rowType }: FolderFormat): AddRo
       await writing(path, rename(draft, path));
     };
   }
-  const framing = framingOf(codec, rowType);
+  const framing = fileFramingOf(codec, rowType);
   return async (folder, values) => {
     const writer = await openLineWriter(join(folder, `${stem}.${extensionOf(codec)}`), 'append', framing);
     await writer.write(values).finally(() => writer.close());

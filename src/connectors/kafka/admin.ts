@@ -9,7 +9,7 @@ import type {
   TopicSpec,
 } from '../../ports/log.js';
 import { accept, type Cluster } from './cluster.js';
-import { brokerError, checkCode, Denied, PassingFault } from './faults.js';
+import { brokerError, checkCode, Denied, TransientFault } from './faults.js';
 import type { Leaders } from './leaders.js';
 import {
   createTopicRequest,
@@ -62,7 +62,7 @@ export class Admin {
           if (errorCode === Code.UNKNOWN_TOPIC_OR_PARTITION) {
             // This broker may be behind the others, and a missing id would be taken for an unchanged one.
             if (await this.leaders.lookUp(topic))
-              throw new PassingFault(`a broker does not know topic "${topic}" yet`);
+              throw new TransientFault(`a broker does not know topic "${topic}" yet`);
             continue;
           }
           cluster.checkTopicCode(request.apiName, topic, errorCode);
@@ -91,7 +91,7 @@ export class Admin {
     }
     const leaders = await this.cluster.retry(async () => {
       const found = await this.leaders.lookUp(name);
-      if (!found) throw new PassingFault(`the new topic "${name}" has not appeared`);
+      if (!found) throw new TransientFault(`the new topic "${name}" has not appeared`);
       return found;
     });
     // A leader answers only once it has opened its partition.
@@ -104,7 +104,7 @@ export class Admin {
     await this.cluster.retry(async () => {
       this.leaders.forget(topic);
       if (await this.leaders.lookUp(topic))
-        throw new PassingFault(`the deleted topic "${topic}" has not gone`);
+        throw new TransientFault(`the deleted topic "${topic}" has not gone`);
     });
   }
 

@@ -6,7 +6,7 @@ import {
   brokerError,
   checkCode,
   Denied,
-  PassingFault,
+  TransientFault,
   retry,
   throwWorst,
   TransactionEnding,
@@ -68,10 +68,10 @@ export class Cluster {
   async connect(): Promise<void> {
     const reachAny = (): Promise<Address> =>
       Promise.any(this.seeds.map((seed) => this.greet(seed))).catch((cause: AggregateError) => {
-        const faults = cause.errors as PassingFault[];
-        throwWorst(faults.filter((fault) => !(fault instanceof PassingFault)));
+        const faults = cause.errors as TransientFault[];
+        throwWorst(faults.filter((fault) => !(fault instanceof TransientFault)));
         const reasons = [...new Set(faults.map(({ message }) => message))].join(', ');
-        throw new PassingFault(reasons, { cause, remedy: faults.find(({ remedy }) => remedy)?.remedy });
+        throw new TransientFault(reasons, { cause, remedy: faults.find(({ remedy }) => remedy)?.remedy });
       });
     this.setContacts([await retry(this.closed, reachAny, CONNECT_PATIENCE_MS), ...this.seeds]);
   }
@@ -109,13 +109,13 @@ export class Cluster {
     this.setContacts([...this.contacts.filter((contact) => current.has(addressName(contact))), ...brokers]);
   }
 
-  /** Runs `work` against some broker, and turns to another one after a passing fault. */
+  /** Runs `work` against some broker, and turns to another one after a transient fault. */
   async withAnyBroker<T>(work: (address: Address) => Promise<T>): Promise<T> {
     const [contact] = this.contacts;
     try {
       return await work(contact);
     } catch (error) {
-      if (error instanceof PassingFault && this.contacts[0] === contact) {
+      if (error instanceof TransientFault && this.contacts[0] === contact) {
         this.contacts = [...this.contacts.slice(1), contact];
       }
       throw error;
@@ -152,7 +152,7 @@ export class Cluster {
       await this.connections.send(seed, topicOperationsRequest([]));
       return seed;
     } catch (error) {
-      if (error instanceof PassingFault && error.isHangUp) await diagnoseHangUp(seed, this.client);
+      if (error instanceof TransientFault && error.isHangUp) await diagnoseHangUp(seed, this.client);
       throw error;
     }
   }

@@ -10,12 +10,12 @@ const FIRST_BACKOFF_MS = 2;
 const MAX_BACKOFF_MS = 250;
 
 /** A fault after which `retry` tries again. It never leaves the connector. */
-export class PassingFault extends Error {
+export class TransientFault extends Error {
   /** The broker has ended the connection. */
   readonly isHangUp?: boolean;
   readonly remedy?: string;
 
-  constructor(message: string, options: ErrorOptions & Pick<PassingFault, 'isHangUp' | 'remedy'> = {}) {
+  constructor(message: string, options: ErrorOptions & Pick<TransientFault, 'isHangUp' | 'remedy'> = {}) {
     super(message, options);
     this.isHangUp = options.isHangUp;
     this.remedy = options.remedy;
@@ -23,10 +23,10 @@ export class PassingFault extends Error {
 }
 
 /** The request may have reached the broker, and may still take effect. */
-export class Unanswered extends PassingFault {}
+export class Unanswered extends TransientFault {}
 
 /** The previous transaction is still being ended, so the request came a moment too early. */
-export class TransactionEnding extends PassingFault {}
+export class TransactionEnding extends TransientFault {}
 
 /** A missing ACL. `Cluster.explain` says which. */
 export class Denied extends GStreamError {
@@ -44,7 +44,7 @@ const DENIED_KINDS: Partial<Record<number, ResourceKind>> = {
   53: 'transactional id',
 };
 const TRANSACTION_ENDING_CODES = new Set([51, 88]);
-const PASSING_CODES = new Set([
+const TRANSIENT_CODES = new Set([
   ...[-1, 7, 8, 13, 56], // a broker in trouble
   ...[3, 5, 6, 9, 41, 72, 74, 75, 78], // leadership on the move, or metadata behind
   ...[14, 15, 16], // a coordinator on the move
@@ -93,7 +93,7 @@ export function brokerError(code: number, resource: string, detail?: string | nu
   const reason = describeErrorCode(code) + (detail ? `; ${detail}` : '');
   if (TRANSACTION_ENDING_CODES.has(code))
     return new TransactionEnding(`a transaction on ${resource} has not ended (${reason})`);
-  if (PASSING_CODES.has(code)) return new PassingFault(`${resource} is not ready (${reason})`);
+  if (TRANSIENT_CODES.has(code)) return new TransientFault(`${resource} is not ready (${reason})`);
   const denied = DENIED_KINDS[code];
   if (denied) {
     const remedy = '"gstream provision" lists the ACLs that a job needs.';
@@ -112,10 +112,10 @@ export function checkCode(code: number, resource: string, detail?: string | null
 
 /** Throws the fault that matters most: one that trying again cannot cure, if there is any. */
 export function throwWorst(faults: readonly unknown[]): void {
-  if (faults.length > 0) throw faults.find((fault) => !(fault instanceof PassingFault)) ?? faults[0];
+  if (faults.length > 0) throw faults.find((fault) => !(fault instanceof TransientFault)) ?? faults[0];
 }
 
-export function unavailable(fault: PassingFault): GStreamError {
+export function unavailable(fault: TransientFault): GStreamError {
   const remedy = fault.remedy ?? 'Check that the brokers are running and that --brokers names them.';
   return new GStreamError('LOG_UNAVAILABLE', `Kafka is unavailable: ${fault.message}. ${remedy}`, {
     cause: fault,
@@ -127,7 +127,7 @@ export async function pause(delayMs: number, signal: AbortSignal): Promise<void>
   await sleep(delayMs, undefined, { signal }).catch(() => undefined);
 }
 
-/** Repeats `attempt` while it meets passing faults, for a few seconds. Fails with the reason of `closed`. */
+/** Repeats `attempt` while it meets transient faults, for a few seconds. Fails with the reason of `closed`. */
 export async function retry<T>(
   closed: AbortSignal,
   attempt: () => Promise<T>,
@@ -139,7 +139,7 @@ export async function retry<T>(
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof PassingFault)) throw error;
+      if (!(error instanceof TransientFault)) throw error;
       closed.throwIfAborted();
       if (performance.now() >= deadlineMs) throw unavailable(error);
     }

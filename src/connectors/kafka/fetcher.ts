@@ -3,7 +3,7 @@ import { GpuBackend } from '../../gpu/backend.js';
 import type { GpuContext } from '../../gpu/context.js';
 import type { Fetch, FetchedPartition, FetchLimits, Position } from '../../ports/log.js';
 import type { Cluster } from './cluster.js';
-import { PassingFault, throwWorst } from './faults.js';
+import { TransientFault, throwWorst } from './faults.js';
 import { FetchSizes } from './fetch-sizes.js';
 import type { Leaders } from './leaders.js';
 import { Code } from './protocol/common.js';
@@ -168,7 +168,7 @@ export class Fetcher {
     throwWorst(
       answers.size === 0 && !wasThrottled
         ? faults
-        : faults.filter((fault) => !(fault instanceof PassingFault)),
+        : faults.filter((fault) => !(fault instanceof TransientFault)),
     );
     if (faults.length > 0)
       this.cluster.logger.debug({ reason: String(faults[0]) }, 'A fetch left partitions out');

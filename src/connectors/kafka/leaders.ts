@@ -2,7 +2,7 @@ import { GStreamError } from '../../data/errors.js';
 import type { TopicPartition } from '../../ports/log.js';
 import { addressName, type Address } from '../address.js';
 import type { Cluster } from './cluster.js';
-import { brokerError, PassingFault, throwWorst } from './faults.js';
+import { brokerError, TransientFault, throwWorst } from './faults.js';
 import { metadataRequest, type Metadata } from './protocol/admin.js';
 import { Code } from './protocol/common.js';
 import { partitionName } from './protocol/partitions.js';
@@ -66,7 +66,8 @@ export class Leaders {
   metadata(topic?: string): Promise<Metadata> {
     return this.cluster.withAnyBroker(async (address) => {
       const metadata = await this.cluster.connections.send(address, metadataRequest(topic));
-      if (metadata.brokers.length === 0) throw new PassingFault(`${addressName(address)} is still starting`);
+      if (metadata.brokers.length === 0)
+        throw new TransientFault(`${addressName(address)} is still starting`);
       this.cluster.learnBrokers(metadata.brokers);
       return metadata;
     });
@@ -92,7 +93,7 @@ export class Leaders {
     await Promise.all(shares.map((share) => ask(share).catch((fault: unknown) => faults.push(fault))));
     for (const item of items.filter((item) => !answers.has(partitionName(item)))) {
       this.byTopic.delete(item.topic);
-      faults.push(new PassingFault(`${partitionName(item)} has no leader`));
+      faults.push(new TransientFault(`${partitionName(item)} has no leader`));
     }
     return faults;
   }
@@ -153,7 +154,7 @@ export class Leaders {
     const deniedSinceMs = this.seen.get(topic) ?? performance.now();
     this.seen.set(topic, deniedSinceMs);
     if (performance.now() - deniedSinceMs < DELETION_GRACE_MS) {
-      throw new PassingFault(`the brokers do not know topic "${topic}" just now`);
+      throw new TransientFault(`the brokers do not know topic "${topic}" just now`);
     }
   }
 }

@@ -2,7 +2,7 @@ import { GStreamError, messageOf } from '../../data/errors.js';
 import type { ProfiledAssignment, ProfiledMembership } from '../../ports/job-log.js';
 import type { Generation, GroupSpec, TopicPartition } from '../../ports/log.js';
 import { accept, type Cluster } from './cluster.js';
-import { PassingFault, pause, retry, unavailable } from './faults.js';
+import { TransientFault, pause, retry, unavailable } from './faults.js';
 import { Code } from './protocol/common.js';
 import {
   decodeSubscription,
@@ -56,7 +56,7 @@ export class KafkaMembership implements ProfiledMembership {
       this.mustRejoin = false;
       return assignment;
     }
-    throw unavailable(new PassingFault(`group "${this.spec.group}" does not stop rebalancing`));
+    throw unavailable(new TransientFault(`group "${this.spec.group}" does not stop rebalancing`));
   }
 
   leave(): Promise<void> {
@@ -140,7 +140,7 @@ export class KafkaMembership implements ProfiledMembership {
     } catch (error) {
       this.cluster.logger.debug({ group: generation.group, reason: messageOf(error) }, 'A heartbeat failed');
       // Any other failure will meet the next join too, which reports it.
-      return error instanceof PassingFault;
+      return error instanceof TransientFault;
     }
   }
 

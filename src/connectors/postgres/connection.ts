@@ -10,7 +10,7 @@ const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 70_000;
 const NO_TLS = 'The server does not support SSL connections';
 /** SQLSTATEs of a lost connection, a deadlock, a full disk, a held lock, a shutdown, a timeout and a standby. */
-const PASSING = /^(08|40|53|55P03|57|58|25006|25P03)/;
+const TRANSIENT = /^(08|40|53|55P03|57|58|25006|25P03)/;
 /** SQLSTATEs that blame a row: its values, its size, a constraint, or an exception raised by a trigger. */
 const OF_A_ROW = /^(21|22|23|44|54000|P0001)/;
 
@@ -115,7 +115,7 @@ function explainLogin(address: PostgresAddress, error: unknown): GStreamError {
 }
 
 function explain({ server }: PostgresAddress, error: unknown): GStreamError {
-  if (error instanceof pg.DatabaseError && !PASSING.test(error.code ?? ''))
+  if (error instanceof pg.DatabaseError && !TRANSIENT.test(error.code ?? ''))
     return new StatementError(server, error.code ?? '', error.message);
   const reason = messageOf(error) || (error as NodeJS.ErrnoException).code;
   return new GStreamError('DATABASE_UNAVAILABLE', `PostgreSQL at ${server} is not available (${reason}).`);

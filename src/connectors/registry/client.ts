@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { GStreamError } from '../../data/errors.js';
-import { Recent } from '../../data/recent.js';
+import { LruMap } from '../../data/lru-map.js';
 import type { ImportedSchema, Registered, Schema, SchemaRegistry } from '../../ports/schema-registry.js';
 import { Transport, type RegistrySettings, type Reply } from './transport.js';
 
@@ -21,8 +21,8 @@ const CONTEXT = /^:\.[^:]+:/;
 /** A client of Confluent's REST API. */
 export class RegistryClient implements SchemaRegistry {
   private readonly transport: Transport;
-  private readonly schemas = new Recent<string, Schema>();
-  private readonly unknownUntilMs = new Recent<string, number>();
+  private readonly schemas = new LruMap<string, Schema>();
+  private readonly unknownUntilMs = new LruMap<string, number>();
   /** These two caches need no bound: they grow only with the job's sinks. */
   private readonly ids = new Map<string, number>();
   private readonly latest = new Map<string, Registered>();

@@ -2,13 +2,13 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GStreamError, messageOf } from '../../data/errors.js';
-import type { Hidden } from '../../ports/schema-registry.js';
+import type { Credential } from '../../ports/schema-registry.js';
 import { tlsOptions, tlsProblem, type TlsSettings } from '../tls.js';
 
 export interface Credentials {
   readonly scheme: 'Basic' | 'Bearer';
   /** `user:password`, or a token. */
-  readonly secret: Hidden;
+  readonly secret: Credential;
 }
 
 export interface RegistrySettings {

@@ -1,5 +1,5 @@
 import { GStreamError } from '../../data/errors.js';
-import { Recent } from '../../data/recent.js';
+import { LruMap } from '../../data/lru-map.js';
 import { Fault } from '../../scalars/faults.js';
 import type { Expr } from '../tree.js';
 
@@ -17,7 +17,7 @@ export function compiled<T>(arg: Expr, compile: (text: string) => T, fault: Faul
     const constant = compile(arg.value);
     return { mayFail: false, of: () => constant };
   }
-  const known = new Recent<string, T | Fault>();
+  const known = new LruMap<string, T | Fault>();
   const attempt = (text: string): T | Fault => {
     try {
       return compile(text);

@@ -1,6 +1,6 @@
 import type { Backend } from '../../compute/backend.js';
 import { GStreamError } from '../../data/errors.js';
-import { Recent } from '../../data/recent.js';
+import { LruMap } from '../../data/lru-map.js';
 import type { PackedValues } from '../../data/records.js';
 import type { Schema, SchemaRegistry } from '../../ports/schema-registry.js';
 import type { Decoded, Decoder } from '../decoder.js';
@@ -35,7 +35,7 @@ export interface Reading<R extends Resolved> {
 
 /** Decodes values that each name their writer's schema. A batch may mix any number. */
 export class FramedDecoder<R extends Resolved> implements Decoder, RecordReader {
-  private readonly schemas = new Recent<number, R | string>();
+  private readonly schemas = new LruMap<number, R | string>();
   private readonly unknownIds = new Set<number>();
   /** The requests under way. Several partitions may wait for one. */
   private readonly requests = new Map<number, Promise<void>>();

@@ -1,5 +1,5 @@
 import { mergeRejections } from './rejections.js';
-import type { KnownPod } from './roster.js';
+import type { KnownPod } from './pod-directory.js';
 import type { Failure, Rejection, SavepointRecord } from '../status.js';
 import { sumTallies, type Tally } from './tally.js';
 

@@ -1,6 +1,6 @@
 import type { JobStatus } from '../status.js';
 
-export interface Cell {
+export interface GridPosition {
   readonly column: number;
   /** In rows from the top; a node may stand between two. */
   readonly row: number;
@@ -9,9 +9,9 @@ export interface Cell {
 export interface Layout {
   readonly columns: number;
   readonly rows: number;
-  readonly cells: ReadonlyMap<string, Cell>;
+  readonly cells: ReadonlyMap<string, GridPosition>;
   /** For each edge, the free cells that it passes through on its way across columns. */
-  readonly waypoints: readonly (readonly Cell[])[];
+  readonly waypoints: readonly (readonly GridPosition[])[];
 }
 
 /** Columns by depth. Within one, each node stands as near as it can to those that feed it. */
@@ -40,7 +40,7 @@ export function layOut({ nodes, edges }: Pick<JobStatus, 'nodes' | 'edges'>): La
     [...depths.keys()].filter((id) => depthOf(id) === column),
   );
   const rows = Math.max(...columns.map((ids) => ids.length));
-  const cells = new Map<string, Cell>();
+  const cells = new Map<string, GridPosition>();
   const wantedRow = (id: string): number => {
     const above = (feeders.get(id) ?? []).map((feeder) => cells.get(feeder)?.row ?? 0);
     return above.length > 0 ? above.reduce((sum, row) => sum + row) / above.length : (rows - 1) / 2;
@@ -55,6 +55,6 @@ export function layOut({ nodes, edges }: Pick<JobStatus, 'nodes' | 'edges'>): La
     columns: columns.length,
     rows,
     cells,
-    waypoints: stops.map((ids) => ids.map((id) => cells.get(id) as Cell)),
+    waypoints: stops.map((ids) => ids.map((id) => cells.get(id) as GridPosition)),
   };
 }

@@ -1,7 +1,7 @@
 import type { JobEdge, JobNode, JobStatus } from '../status.js';
 import { formatBytes, formatCount, formatDuration, formatRate, formatShare } from '../wording.js';
 import { byId, el, show, styled, svg, titled } from './dom.js';
-import { layOut, type Cell } from './topology-layout.js';
+import { layOut, type GridPosition } from './topology-layout.js';
 
 const NODE = { width: 248, height: 112, sinkHeight: 64 };
 const GAP = { least: 124, most: 220, rows: 14 };
@@ -22,11 +22,11 @@ export function showTopology(status: JobStatus, selected: string | undefined): v
   const gap = Math.floor(Math.max(GAP.least, Math.min(GAP.most, room / Math.max(1, columns - 1))));
   const inputs = status.nodes.map(({ id }) => status.edges.filter(({ to }) => to === id).length);
   const rowHeight = Math.max(NODE.height, LABEL.pitch * Math.max(...inputs));
-  const leftOf = ({ column, row }: Cell): Point => ({
+  const leftOf = ({ column, row }: GridPosition): Point => ({
     x: column * (NODE.width + gap),
     y: row * (rowHeight + GAP.rows) + rowHeight / 2,
   });
-  const cellOf = (id: string): Cell => cells.get(id) as Cell;
+  const cellOf = (id: string): GridPosition => cells.get(id) as GridPosition;
   const size = {
     width: columns * (NODE.width + gap) - gap,
     height: rows * (rowHeight + GAP.rows) - GAP.rows,

@@ -5,7 +5,7 @@ import { nameOfStage } from '../../topology/plan.js';
 import type { MapNode } from '../collecting/job-map.js';
 import type { PartitionLag } from '../collecting/partition-lags.js';
 import type { TaskSummary } from '../collecting/reports.js';
-import type { KnownPod } from '../collecting/roster.js';
+import type { KnownPod } from '../collecting/pod-directory.js';
 import type { JobNode, Lag, NodeTotals, PartitionStatus } from '../status.js';
 import { amountOf, sumOf, sumTallies, timesOf, totalOf, type Tally } from '../collecting/tally.js';
 import type { Observations } from './observations.js';

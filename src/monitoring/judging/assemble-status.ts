@@ -4,7 +4,7 @@ import { measureNode, placePartitions } from './assemble-nodes.js';
 import { findBottleneck } from './bottleneck.js';
 import { describeMixedPlans } from './mixed-plans.js';
 import { isError, recentCommits, spilledIn, sumStateBytes, type LaneSummary } from '../collecting/reports.js';
-import type { KnownPod } from '../collecting/roster.js';
+import type { KnownPod } from '../collecting/pod-directory.js';
 import type { Failure, Flows, JobEvent, JobStatus, Lag, LaneStatus, PodStatus } from '../status.js';
 import { amountOf, sumOf, sumTallies, timesOf, totalOf, type Tally } from '../collecting/tally.js';
 import type { Observations } from './observations.js';

@@ -1,4 +1,4 @@
-import type { KnownPod } from '../collecting/roster.js';
+import type { KnownPod } from '../collecting/pod-directory.js';
 
 /** Undefined unless the live pods run different plans. */
 export function describeMixedPlans(pods: readonly KnownPod[]): string | undefined {

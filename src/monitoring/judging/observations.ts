@@ -1,7 +1,7 @@
 import type { Archive } from '../collecting/archive.js';
 import type { JobMap } from '../collecting/job-map.js';
 import type { PartitionLag } from '../collecting/partition-lags.js';
-import type { KnownPod } from '../collecting/roster.js';
+import type { KnownPod } from '../collecting/pod-directory.js';
 import type { Sample } from '../status.js';
 
 /** Everything that a job's status is computed from. */

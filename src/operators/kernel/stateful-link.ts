@@ -21,7 +21,7 @@ const PART_WORDS = 2 ** 14;
 /** Numbers the keys of a firing, in their order. */
 export const KEY: NamedType = { name: 'key', type: INT32 };
 /** Of a state row, how many rows the kernel has consumed; of a held row, its place among its key's. */
-const PLACE: NamedType = { name: 'order_offset', type: INT64 };
+const POSITION: NamedType = { name: 'order_offset', type: INT64 };
 const PART: NamedType = { name: 'order_copy', type: INT64 };
 export const STATE: NamedType = { name: 'state', type: plain('bytes') };
 
@@ -105,7 +105,7 @@ export class StatefulLink {
     const [freshStarts, heldStarts, before] = await Promise.all([
       countBelow(fresh, ORIGIN.name, keys.origins),
       countBelow(memory.held, KEY.name, numbers),
-      memory.states.pick([KEY.name, PLACE.name]).read(),
+      memory.states.pick([KEY.name, POSITION.name]).read(),
     ]);
     const positions = new Float64Array(numbers.length - 1);
     const { parts } = this;
@@ -212,12 +212,12 @@ export class StatefulLink {
       context.write(batch.words, 0, words);
       return all.derive(batch, namesOf(columns));
     };
-    const places = upload([KEY, PLACE], kept.rows, heldWords);
+    const places = upload([KEY, POSITION], kept.rows, heldWords);
     const held = await zip(context, asGpuBatch(kept.of(all).batch), asGpuBatch(places.batch));
     return {
       held: all.derive(held, [...namesOf(this.stored), ORIGIN.name, ...places.names]),
       states: upload(
-        [KEY, PLACE, PART, STATE],
+        [KEY, POSITION, PART, STATE],
         keys * this.parts,
         this.statePlanes(firstKey, positions),
         state,
@@ -225,7 +225,7 @@ export class StatefulLink {
     };
   }
 
-  /** Of `KEY`, `PLACE`, `PART` and `STATE`, whose heap is the keys' state. */
+  /** Of `KEY`, `POSITION`, `PART` and `STATE`, whose heap is the keys' state. */
   private statePlanes(firstKey: number, positions: Float64Array): Uint32Array {
     const { parts } = this;
     const { words } = this.application.spec.state;

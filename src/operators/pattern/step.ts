@@ -14,7 +14,7 @@ import { canBranch } from './spec.js';
 import { findMoves, keptFor, makeMove, type CompiledPattern } from './transitions.js';
 
 /** A program that is built once, as it runs for every row of the longest match. */
-interface Stage {
+interface StepProgram {
   readonly program: Program;
   readonly outputs: readonly NamedType[];
 }
@@ -22,8 +22,8 @@ interface Stage {
 /** Moves any number of partial matches on by one row each. */
 export class Step {
   /** Only where the pattern can branch. Otherwise `moving` finds the one move too. */
-  private readonly finding: Stage | undefined;
-  private readonly moving: Stage;
+  private readonly finding: StepProgram | undefined;
+  private readonly moving: StepProgram;
   /** Branches that agree in these columns will behave alike from here on. */
   private readonly future: readonly string[];
 
@@ -31,14 +31,14 @@ export class Step {
     const { spec, layout, values } = pattern;
     const inputs = [...layout.columns, TIME_COLUMN, ...values.columns];
     if (canBranch(spec.variables)) {
-      this.finding = stageOf(inputs, (program, cells) => findMoves(pattern, program, cells));
-      this.moving = stageOf(
+      this.finding = programOf(inputs, (program, cells) => findMoves(pattern, program, cells));
+      this.moving = programOf(
         [...this.finding.outputs, { name: 'branch', type: INT32 }],
         (program, cells) => makeMove(pattern, program, cells),
         layout.names,
       );
     } else {
-      this.moving = stageOf(
+      this.moving = programOf(
         inputs,
         (program, cells) =>
           makeMove(pattern, program, { ...cells, ...findMoves(pattern, program, cells), branch: int32(0) }),
@@ -96,7 +96,7 @@ export class Step {
   }
 
   /** Adds the partial matches that meet a fault to `failed`, each with its reason. */
-  private async run({ program, outputs }: Stage, input: Frame, failed: Frame[]): Promise<Frame> {
+  private async run({ program, outputs }: StepProgram, input: Frame, failed: Frame[]): Promise<Frame> {
     const { batch, failures } = await input.backend.evaluate(input.batch, program);
     const result = input.derive(batch, namesOf(outputs));
     if (!failures) return result;
@@ -119,11 +119,11 @@ export class Step {
 }
 
 /** `compute` gives the columns to add or replace. */
-function stageOf(
+function programOf(
   inputs: readonly NamedType[],
   compute: (program: ProgramBuilder, cells: Cells) => Cells,
   keep?: readonly string[],
-): Stage {
+): StepProgram {
   const builder = new ProgramBuilder(inputs);
   const given = Object.fromEntries(builder.inputs.map((input) => [input.name, input]));
   const cells: Cells = { ...given, ...compute(builder, given) };

@@ -19,7 +19,7 @@ export interface Services {
 }
 
 /** Whether waiting, and perhaps rejoining, can put it right. */
-export function isPassing(error: unknown): error is GStreamError {
+export function isTransient(error: unknown): error is GStreamError {
   return hasCode(
     error,
     'LOG_UNAVAILABLE',
@@ -63,7 +63,7 @@ export class Backoff {
   }
 }
 
-/** Repeats `attempt` through passing faults. Once `stop` has aborted, the next fault is thrown. */
+/** Repeats `attempt` through transient faults. Once `stop` has aborted, the next fault is thrown. */
 export async function persist<T>(
   services: Pick<Services, 'clock' | 'logger'>,
   stop: AbortSignal,
@@ -74,7 +74,7 @@ export async function persist<T>(
     try {
       return await attempt();
     } catch (error) {
-      if (!isPassing(error) || stop.aborted) throw error;
+      if (!isTransient(error) || stop.aborted) throw error;
       await backoff.after(error, stop);
     }
   }

@@ -2,7 +2,7 @@ import type { DatabaseAccessOf } from '../../connectors/connector.js';
 import { describeLocation } from '../../topology/locations.js';
 import { lookupsOf } from '../../topology/lookup-join.js';
 import type { Plan } from '../../topology/plan.js';
-import { isPassing, persist, type Services } from '../cluster/services.js';
+import { isTransient, persist, type Services } from '../cluster/services.js';
 import { databaseSinksOf, openWriter } from './database-sink.js';
 import { openReader } from './lookups.js';
 
@@ -29,7 +29,7 @@ export function tableChecksOf(plan: Plan, accessOf: DatabaseAccessOf | undefined
 export async function checkTablesThatAnswer(plan: Plan, accessOf: DatabaseAccessOf): Promise<void> {
   for (const check of tableChecksOf(plan, accessOf)) {
     await check.run().catch((error: unknown) => {
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
     });
   }
 }

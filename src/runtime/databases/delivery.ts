@@ -3,7 +3,7 @@ import type { Assignment, Membership, Position, Producer } from '../../ports/log
 import { stagingTopicOf } from '../../topology/database-sinks.js';
 import { topicsOf, type Sink } from '../../topology/plan.js';
 import { assignPartitions } from '../cluster/assignor.js';
-import { Backoff, isPassing } from '../cluster/services.js';
+import { Backoff, isTransient } from '../cluster/services.js';
 import { countPartitions } from '../cluster/topics.js';
 import type { Output } from '../dataflow/outbox.js';
 import { FileDestinations, topicWrites } from '../dataflow/sink/destinations.js';
@@ -61,7 +61,7 @@ export class Delivery {
           backoff.reset();
           engine.metrics.watch?.databaseAnswers(this.sink.name);
         } catch (error) {
-          if (!isPassing(error)) throw error;
+          if (!isTransient(error)) throw error;
           this.partitions = this.settling = undefined;
           engine.metrics.watch?.fault(error, this.sink.name);
           if (!this.halted.signal.aborted) await backoff.after(error, signal);

@@ -1,4 +1,4 @@
-import { Recent } from '../../data/recent.js';
+import { LruMap } from '../../data/lru-map.js';
 import type { Clock } from '../../ports/clock.js';
 import type { FindRows, Found } from '../../ports/database.js';
 import type { CacheSettings } from '../../topology/lookup-join.js';
@@ -12,7 +12,7 @@ interface Entry {
 /** Asks `find` only for the keys whose rows it does not remember. */
 export function cached(find: FindRows, settings: CacheSettings, clock: Pick<Clock, 'nowMs'>): FindRows {
   const { maxKeys, afterWriteMs, afterAccessMs, holdsMissing } = settings;
-  const entries = new Recent<string, Entry>();
+  const entries = new LruMap<string, Entry>();
   return async (keys) => {
     const nowMs = clock.nowMs();
     const remembered = keys.map((key) => {

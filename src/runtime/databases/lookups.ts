@@ -2,7 +2,7 @@ import type { DatabaseAccessOf, DatabaseConnector } from '../../connectors/conne
 import type { DatabaseReader, FindRows } from '../../ports/database.js';
 import { databaseAt, type Location } from '../../topology/locations.js';
 import { lookupsOf, type TableLookup } from '../../topology/lookup-join.js';
-import { isPassing, persist, type Services } from '../cluster/services.js';
+import { isTransient, persist, type Services } from '../cluster/services.js';
 import type { Engine } from '../dataflow/engine.js';
 import { cached } from './lookup-cache.js';
 import { Reconnecting } from './reconnecting.js';
@@ -36,7 +36,7 @@ export async function withLookups<T>(
           watch?.databaseAnswers(step.name);
           return found;
         } catch (error) {
-          if (isPassing(error)) watch?.fault(error, step.name);
+          if (isTransient(error)) watch?.fault(error, step.name);
           throw error;
         }
       });

@@ -2,7 +2,7 @@ import { allOrFirstFault } from '../../data/attempts.js';
 import { GStreamError } from '../../data/errors.js';
 import type { Generation, Write } from '../../ports/log.js';
 import { nameOfStage, stagesFedBy, stagesOf } from '../../topology/plan.js';
-import { isPassing, persist } from '../cluster/services.js';
+import { isTransient, persist } from '../cluster/services.js';
 import { isRemade, topicIdsOf } from '../cluster/topic-ids.js';
 import { partitionsOf } from '../cluster/topics.js';
 import { topicWrites, type FileDestinations } from '../dataflow/sink/destinations.js';
@@ -95,7 +95,7 @@ export class Committer {
     engine.metrics.add('commits', 1);
     engine.metrics.watch?.committed(services.clock.nowMs() - startedAtMs, checkpointMs);
     await allOrFirstFault(sealed.map(async (part) => part.tidy?.())).catch((error: unknown) => {
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
       services.logger.warn(
         { code: error.code },
         `${error.message} Old checkpoints stay until the next commit.`,

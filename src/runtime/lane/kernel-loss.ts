@@ -3,7 +3,7 @@ import { KernelLostError } from '../../gpu/device-watch.js';
 import { nameOfStage } from '../../topology/plan.js';
 import type { Task } from './task.js';
 
-export interface KernelPlace {
+export interface KernelSite {
   readonly kernel: string;
   /** The tasks that the kernel ran for, with their last commits. A restarted lane will run it again from there. */
   readonly at: string;
@@ -13,22 +13,22 @@ export interface KernelPlace {
 export class KernelLoss extends GStreamError {
   constructor(
     cause: KernelLostError,
-    readonly place: KernelPlace,
+    readonly site: KernelSite,
   ) {
     super(cause.code, cause.message, { cause });
   }
 }
 
 /** Does `work` for `tasks`, and names them if a kernel loses the device. */
-export async function placingKernelLoss(tasks: readonly Task[], work: Promise<void>): Promise<void> {
+export async function locatingKernelLoss(tasks: readonly Task[], work: Promise<void>): Promise<void> {
   try {
     await work;
   } catch (error) {
     if (!(error instanceof KernelLostError)) throw error;
-    const places = tasks.map(
+    const positions = tasks.map(
       ({ stage, partition, committed }) =>
         `${nameOfStage(stage)}, partition ${partition}, ${committed ? `offset ${committed.offset}` : 'its start'}`,
     );
-    throw new KernelLoss(error, { kernel: error.kernel, at: places.sort().join('; ') });
+    throw new KernelLoss(error, { kernel: error.kernel, at: positions.sort().join('; ') });
   }
 }

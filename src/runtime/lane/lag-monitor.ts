@@ -1,5 +1,5 @@
 import { sourceOfTopic, stagesFedBy, type KeyedStage, type Stage } from '../../topology/plan.js';
-import { isPassing } from '../cluster/services.js';
+import { isTransient } from '../cluster/services.js';
 import { countSourceTopics } from '../cluster/source-topics.js';
 import { partitionsOf } from '../cluster/topics.js';
 import { StagingBacklog } from '../databases/staging-topics.js';
@@ -38,7 +38,7 @@ export class LagMonitor {
     void this.look()
       .catch((error: unknown) => {
         // The lane's own fetches report an outage.
-        if (isPassing(error)) logger.debug({ code: error.code }, error.message);
+        if (isTransient(error)) logger.debug({ code: error.code }, error.message);
         else this.failure = { error };
       })
       .finally(() => (this.nextAtMs = clock.nowMs() + INTERVAL_MS));

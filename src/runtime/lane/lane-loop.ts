@@ -10,7 +10,7 @@ import { CommitSchedule } from './commit-schedule.js';
 import type { Committer } from './committer.js';
 import { Fetcher, type FetchWait, type TimedFetch } from './fetcher.js';
 import { FileTask } from './file-task.js';
-import { placingKernelLoss } from './kernel-loss.js';
+import { locatingKernelLoss } from './kernel-loss.js';
 import { KeyedTask } from './keyed-task.js';
 import type { QuotaBudget } from './quota-budget.js';
 import { SourceTask } from './source-task.js';
@@ -59,7 +59,7 @@ export class LaneLoop {
     return this.lagMonitor.mustPause(stage);
   }
 
-  /** One round. A passing fault that is not the committer's leaves the tasks as they were. */
+  /** One round. A transient fault that is not the committer's leaves the tasks as they were. */
   async step(): Promise<void> {
     const { committer } = this.parts;
     if (committer.hasFailed) await committer.settle();
@@ -238,7 +238,7 @@ export class LaneLoop {
       this.begin('process', stage);
       const chunks = own.map(({ chunk }) => chunk);
       const fed = own.filter(({ chunk }) => chunk.values.count > 0).map(({ task }) => task);
-      await placingKernelLoss(fed, ingest.process(chunks, this.nowMs));
+      await locatingKernelLoss(fed, ingest.process(chunks, this.nowMs));
       const idle = own.map(({ task }) => task).filter((task) => task.isIdle);
       if (idle.length > 0) tasks.peersOf(stage).advanceIdle(idle, sentAtMs);
     }
@@ -252,7 +252,7 @@ export class LaneLoop {
   private async solveParts(): Promise<void> {
     for (const task of this.parts.tasks.keyed.filter(({ operator }) => operator.solver)) {
       this.begin('fire', task.stage);
-      await placingKernelLoss([task], task.solve());
+      await locatingKernelLoss([task], task.solve());
     }
   }
 
@@ -264,7 +264,7 @@ export class LaneLoop {
       await Promise.race([this.fetcher.whenArrived(), ...tasks.map((task) => task.whenReady())]);
       for (const task of tasks.filter(({ isReady }) => isReady)) {
         this.begin('process', task.stage);
-        await placingKernelLoss([task], task.process(ingests.get(task.stage) as Ingest, this.nowMs));
+        await locatingKernelLoss([task], task.process(ingests.get(task.stage) as Ingest, this.nowMs));
         this.hasSpentBudget ||= budget.fetchBytes < Infinity;
       }
       if (this.fetcher.hasArrived || this.isCommitDue) return;
@@ -300,7 +300,7 @@ export class LaneLoop {
         this.begin('fire', task.stage);
         await KeyedTask.prepareFirings(due.slice(at));
         const bytesBefore = dataflow.outbox.bytes;
-        await placingKernelLoss([task], task.fire(dataflow));
+        await locatingKernelLoss([task], task.fire(dataflow));
         // A later stage waits for the watermark even if no row came of it.
         if (dataflow.outbox.bytes > bytesBefore || stagesFedBy(task.stage).length > 0) this.schedule.hurry();
       }

@@ -18,7 +18,7 @@ import { assignPartitions } from '../cluster/assignor.js';
 import { blockMessage } from '../cluster/block-message.js';
 import { fingerprintOf } from '../cluster/job-shape.js';
 import { Admission, hasOldMember } from '../cluster/namesakes.js';
-import { Backoff, isPassing } from '../cluster/services.js';
+import { Backoff, isTransient } from '../cluster/services.js';
 import { countSourceTopics } from '../cluster/source-topics.js';
 import { countPartitions, nameOf } from '../cluster/topics.js';
 import { Dataflow, type ShuffleTransport } from '../dataflow/dataflow.js';
@@ -110,7 +110,7 @@ export class Lane {
         } catch (error) {
           if (this.stop.aborted && !this.loop) break;
           if (hasCode(error, 'TOPIC_MISSING')) await this.explainMissingTopic();
-          if (!isPassing(error)) throw error;
+          if (!isTransient(error)) throw error;
           this.watch?.fault(error);
           this.watch?.begin('retry');
           // A lookup gives up in the middle of a batch, whose offsets must not be committed.
@@ -120,7 +120,7 @@ export class Lane {
         }
       }
       await this.loop?.finish().catch((error: unknown) => {
-        if (!isPassing(error)) throw error;
+        if (!isTransient(error)) throw error;
         this.context.services.logger.warn(
           {},
           `${error.message} The work since the last commit will be done again.`,

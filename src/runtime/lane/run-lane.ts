@@ -1,7 +1,7 @@
 import { GStreamError } from '../../data/errors.js';
 import { blockBytesFor } from '../cluster/block-message.js';
 import { JobTopic } from '../cluster/job-topic.js';
-import { isPassing, persist } from '../cluster/services.js';
+import { isTransient, persist } from '../cluster/services.js';
 import { countPartitions } from '../cluster/topics.js';
 import { withLookups } from '../databases/lookups.js';
 import { withDeliveries } from '../databases/with-deliveries.js';
@@ -35,7 +35,7 @@ export async function runLane(
   try {
     await persist(services, stop, () => noticingFaults(engine.metrics.watch, catchUp()));
   } catch (error) {
-    if (isPassing(error)) return;
+    if (isTransient(error)) return;
     throw error;
   }
   const { incarnation } = jobTopic;

@@ -8,18 +8,18 @@ import { advanceIdle, leadsIdlePeers } from '../idleness.js';
 import type { SourceTask } from './source-task.js';
 import type { LaneContext } from './task.js';
 
-type Standing = Pick<SourceMetadata, 'watermarkMs' | 'isIdle' | 'hasBacklog' | 'isLoading'>;
+type PeerState = Pick<SourceMetadata, 'watermarkMs' | 'isIdle' | 'hasBacklog' | 'isLoading'>;
 
-interface Peer extends Standing {
+interface Peer extends PeerState {
   readonly isLocal: boolean;
   readonly hasTime: boolean;
   readonly leadsIdle: boolean;
 }
 
-const UNHEARD: Standing = { watermarkMs: NO_WATERMARK, isIdle: false, hasBacklog: true, isLoading: false };
+const UNHEARD: PeerState = { watermarkMs: NO_WATERMARK, isIdle: false, hasBacklog: true, isLoading: false };
 
 /** A table's watermark means nothing until all of it has been read. */
-function watermarkOf({ isLoading, watermarkMs }: Standing): number {
+function watermarkOf({ isLoading, watermarkMs }: PeerState): number {
   return isLoading ? NO_WATERMARK : watermarkMs;
 }
 

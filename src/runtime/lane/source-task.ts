@@ -19,7 +19,7 @@ const LEAD = 3;
 const REFRESH_MS = 3_600_000;
 
 /** The last few values of a watermark. */
-class Trail {
+class WatermarkHistory {
   private readonly valuesMs: number[] = Array<number>(LEAD).fill(NO_WATERMARK);
 
   get oldestMs(): number {
@@ -58,8 +58,8 @@ export class SourceTask implements Task, ChunkTask, SourceMetadata {
   topicId: string | undefined;
   files: FileProgress | undefined;
   readonly idleTimer: IdleTimer;
-  readonly recentFetches = new Trail();
-  readonly recentCommits = new Trail();
+  readonly recentFetches = new WatermarkHistory();
+  readonly recentCommits = new WatermarkHistory();
   private readonly sender: number;
   /** Only a source's first partition keeps it. */
   private roster: Roster | undefined;

@@ -13,7 +13,7 @@ import type { PartsPlan } from '../../operators/parts/solver.js';
 import type { CheckpointStore } from '../../ports/checkpoint-store.js';
 import { seal, unseal } from '../../state/envelope.js';
 import { partitionsOfParts } from '../cluster/assignor.js';
-import { isPassing, persist } from '../cluster/services.js';
+import { isTransient, persist } from '../cluster/services.js';
 import { decodeMetadata, type KeyedMetadata } from '../cluster/task-metadata.js';
 import type { LaneContext } from './task.js';
 
@@ -106,7 +106,7 @@ export class StoreMailbox implements SharedMailbox {
       void this.audit()
         .catch((error: unknown) => {
           // The lane's commits report an outage.
-          if (!isPassing(error)) this.failure = { error };
+          if (!isTransient(error)) this.failure = { error };
         })
         .finally(() => (this.auditAtMs = clock.nowMs() + AUDIT_INTERVAL_MS));
     }

@@ -12,7 +12,7 @@ import { groupOf, Incarnation, shuffleTopicOf } from '../cluster/incarnation.js'
 import { shapeOf } from '../cluster/job-shape.js';
 import type { JobTopic } from '../cluster/job-topic.js';
 import { namesakeWarning, sinksOf } from '../cluster/namesakes.js';
-import { isPassing, persist, type Services } from '../cluster/services.js';
+import { isTransient, persist, type Services } from '../cluster/services.js';
 import { countSourceTopics, findSourceTopics } from '../cluster/source-topics.js';
 import { checkShuffleIds, checkSourceIds, type RemadeTopicPolicy } from '../cluster/topic-ids.js';
 import { countPartitions, partitionsOf } from '../cluster/topics.js';
@@ -269,7 +269,7 @@ async function clearReplaced(services: Services, old: Incarnation): Promise<void
     );
     await clearCheckpoints(services, old);
   } catch (error) {
-    if (!isPassing(error)) throw error;
+    if (!isTransient(error)) throw error;
     services.logger.warn(
       {},
       `${error.message} The topics and Redis keys of ${old.group} are unused now; delete them by hand.`,

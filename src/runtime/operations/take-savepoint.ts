@@ -3,7 +3,7 @@ import { describeTime } from '../../data/time.js';
 import type { KeyedStage } from '../../topology/plan.js';
 import { JobTopic } from '../cluster/job-topic.js';
 import { readToEnd } from '../cluster/read-to-end.js';
-import { isPassing, persist, type Services } from '../cluster/services.js';
+import { isTransient, persist, type Services } from '../cluster/services.js';
 import { partitionsOf } from '../cluster/topics.js';
 import { hasBacklog, stagingTopicsOf } from '../databases/staging-topics.js';
 import type { Engine } from '../dataflow/engine.js';
@@ -58,7 +58,7 @@ async function hold(services: Services, jobTopic: JobTopic, release: AbortSignal
       await producer.commit();
     }).catch((error: unknown) => {
       // The copy is finished by now, and a hold that cannot be lifted expires by itself.
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
     });
   while (!release.aborted) {
     await holdUntil(clock.nowMs() + HOLD_MS);

@@ -14,7 +14,7 @@ import { isTopic, type Location } from '../../topology/locations.js';
 import { isPartitioned } from '../../topology/partitioned-files.js';
 import { destinationsOf, isBounded, topicsOf, type SourceStage } from '../../topology/plan.js';
 import { BoundedRun } from '../bounded-run.js';
-import { isPassing, persist } from '../cluster/services.js';
+import { isTransient, persist } from '../cluster/services.js';
 import { countPartitions } from '../cluster/topics.js';
 import { checkTables } from '../databases/check-tables.js';
 import { DirectDelivery } from '../databases/direct-delivery.js';
@@ -60,7 +60,7 @@ export async function runScratch(
       runConnected(connected, services, databases, stop),
     );
   } catch (error) {
-    if (!stop.aborted || !isPassing(error)) throw error;
+    if (!stop.aborted || !isTransient(error)) throw error;
   } finally {
     await databases.close();
   }

@@ -22,15 +22,15 @@ import { nodeColumns, readsPending, settle, type Relation } from './relation.js'
 import { computeFirst } from './steps.js';
 import { findBounds, WINDOW_PARAMETERS, withWindows } from './windows.js';
 
-/** Rows, and how to read expressions over them. */
-export interface Stage {
+/** A SELECT's rows after one of its clauses, such as FROM or GROUP BY, and how to read expressions over them. */
+export interface Phase {
   readonly relation: Relation;
   readonly binder: Binder;
-  /** A value of the FROM clause as it is at this stage; undefined if grouping has lost it. */
+  /** A value of the FROM clause as it is at this phase; undefined if grouping has lost it. */
   carry(value: Value): Value | undefined;
 }
 
-export function stageOf(relation: Relation, zone: Zone): Stage {
+export function stageOf(relation: Relation, zone: Zone): Phase {
   return { relation, binder: new Binder(relation, zone), carry: (value) => value };
 }
 
@@ -49,7 +49,7 @@ export function aggregate(
   groups: readonly Value[],
   aggregates: readonly NamedAggregate[],
   where: Located,
-): { node: StreamNode; carry: Stage['carry'] } {
+): { node: StreamNode; carry: Phase['carry'] } {
   const bounds = findBounds(groups);
   const isOfWindow = ({ role }: Value): boolean => bounds !== undefined && role?.window === bounds.window;
   const isKey = (value: Value): boolean => !isOfWindow(value) || isLocalBound(value);
@@ -140,7 +140,7 @@ export function groupBy(
   written: readonly Expression[],
   outputs: readonly Expression[],
   where: Located,
-): Stage {
+): Phase {
   const { zone } = planning.settings;
 
   const legacy = written.filter(

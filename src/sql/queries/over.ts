@@ -8,7 +8,7 @@ import { AggregateList, isAggregate } from '../values/aggregates.js';
 import type { Binder } from '../values/binder.js';
 import { durationMsOf, integerOf } from '../values/literals.js';
 import { exprOf, fingerprint, scalar, type Value } from '../values/value.js';
-import { namedKeys, type Stage } from './grouping.js';
+import { namedKeys, type Phase } from './grouping.js';
 import { LagList } from './lag.js';
 import { aggregateOver, keysOf, type Window } from './over-window.js';
 import { nodeColumns, settle, timeRoleOf, widthOf, withTime, type Relation } from './relation.js';
@@ -17,13 +17,13 @@ import { rankKindOf, RANKS } from './row-number.js';
 /** Computes the calls with OVER in `outputs`, each as one more column. */
 export function applyOver(
   planning: Planning,
-  stage: Stage,
+  phase: Phase,
   outputs: readonly Expression[],
   named: Select['windows'],
-): Stage {
+): Phase {
   const calls = outputs.flatMap((output) => findCalls(output, ({ over }) => over !== undefined));
-  if (calls.length === 0) return stage;
-  const { binder } = stage;
+  if (calls.length === 0) return phase;
+  const { binder } = phase;
   const groups = new Map<string, { window: Window; calls: Call[] }>();
   for (const written of calls) {
     const isRank = written.name === 'ROW_NUMBER';
@@ -36,7 +36,7 @@ export function applyOver(
     groups.set(key, { window, calls: [...(groups.get(key)?.calls ?? []), written] });
   }
   const values = new Map<Expression, Value>();
-  let relation = stage.relation;
+  let relation = phase.relation;
   let time: Value | undefined;
   let hasTimes = true;
   // Ranks sort last, so that the last of them can wait for its limit.
@@ -79,7 +79,7 @@ export function applyOver(
         values.get(found) ?? (found.kind === 'reference' ? restrict(binder.value(found)) : undefined),
     ),
     carry: (value) => {
-      const carried = stage.carry(value);
+      const carried = phase.carry(value);
       return carried && restrict(carried);
     },
   };

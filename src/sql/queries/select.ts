@@ -5,23 +5,23 @@ import { checkColumnCount } from '../syntax/limits.js';
 import type { Binder } from '../values/binder.js';
 import { describeSqlType } from '../values/types.js';
 import { fieldsOf, withUniqueNames, type NamedValue, type Value } from '../values/value.js';
-import { aggregate, findAggregates, groupBy, type Stage } from './grouping.js';
+import { aggregate, findAggregates, groupBy, type Phase } from './grouping.js';
 import { applyOver } from './over.js';
 import type { Relation } from './relation.js';
 import { filterWithSteps, withFixedColumns } from './steps.js';
 
-/** What plans the subqueries in a stage's expressions. */
+/** What plans the subqueries in a phase's expressions. */
 export interface SubqueryPlanner {
   /** The rows where the conditions are true. */
-  filter(stage: Stage, conditions: readonly Expression[]): Stage;
-  /** The stage, with a binder that knows the value of each subquery in the expressions. */
-  compute(stage: Stage, expressions: readonly Expression[]): Stage;
+  filter(phase: Phase, conditions: readonly Expression[]): Phase;
+  /** The phase, with a binder that knows the value of each subquery in the expressions. */
+  compute(phase: Phase, expressions: readonly Expression[]): Phase;
 }
 
 /** Everything in a SELECT that follows FROM and WHERE. */
 export function select(
   planning: Planning,
-  input: Stage,
+  input: Phase,
   written: Select,
   subqueries: SubqueryPlanner,
 ): Relation {
@@ -36,23 +36,23 @@ export function select(
   const overGroups = [...outputs, ...inWindows, ...(having ? [having] : [])];
 
   const aggregates = overGroups.flatMap(findAggregates);
-  let stage = input;
+  let phase = input;
   if (written.groupBy || having || aggregates.length > 0) {
     const keys = written.groupBy ?? [];
     const { relation: rows } = subqueries.compute(input, [...keys, ...aggregates]);
-    stage = groupBy(planning, rows, keys, overGroups, written);
+    phase = groupBy(planning, rows, keys, overGroups, written);
     const known = rows.subqueries;
     // Those inside the aggregates have been joined, and are not read again.
-    stage = { ...stage, relation: { ...stage.relation, subqueries: known } };
-    if (having) stage = subqueries.filter(stage, [having]);
+    phase = { ...phase, relation: { ...phase.relation, subqueries: known } };
+    if (having) phase = subqueries.filter(phase, [having]);
   }
   // A join takes away the time that an aggregate's OVER needs, and a rank must come last to wait for its limit.
   const overCalls = outputs.flatMap((output) => findCalls(output, ({ over }) => over !== undefined));
   const isTimed = overCalls.some(({ name }) => name !== 'ROW_NUMBER');
-  stage = subqueries.compute(stage, isTimed ? overCalls : outputs);
-  const over = applyOver(planning, stage, outputs, windows);
+  phase = subqueries.compute(phase, isTimed ? overCalls : outputs);
+  const over = applyOver(planning, phase, outputs, windows);
   const last = subqueries.compute(
-    { ...over, relation: { ...over.relation, subqueries: stage.relation.subqueries } },
+    { ...over, relation: { ...over.relation, subqueries: phase.relation.subqueries } },
     outputs,
   );
   const named: NamedValue[] = [];
@@ -86,14 +86,14 @@ export function distinct(planning: Planning, relation: Relation, where: Located)
   };
 }
 
-function columnsOf(item: SelectItem, position: number, from: Binder, stage: Stage): NamedValue[] {
+function columnsOf(item: SelectItem, position: number, from: Binder, phase: Phase): NamedValue[] {
   if (item.kind === 'value') {
-    return [{ name: nameOfItem(item, position), value: stage.binder.value(item.value) }];
+    return [{ name: nameOfItem(item, position), value: phase.binder.value(item.value) }];
   }
   return starColumns(item, from).map(({ name, value }) => ({
     name,
     value:
-      stage.carry(value) ?? fail(item, `"*" includes "${name}", which is not in GROUP BY. List the columns.`),
+      phase.carry(value) ?? fail(item, `"*" includes "${name}", which is not in GROUP BY. List the columns.`),
   }));
 }
 

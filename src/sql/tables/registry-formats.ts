@@ -1,7 +1,7 @@
 import { parseRegistryUrls } from '../../data/registry-urls.js';
 import type { Derivation } from '../../formats/avro/derive.js';
 import type { FramingOptions } from '../../formats/confluent/framed-codec.js';
-import type { Hidden } from '../../ports/schema-registry.js';
+import type { Credential } from '../../ports/schema-registry.js';
 import type { Options } from '../options.js';
 import { fail, located } from '../sql-error.js';
 import type { Name } from '../syntax/ast.js';
@@ -26,7 +26,7 @@ export function confluentOptions(table: SqlTable, options: Options, prefix: stri
     const value = get(...keys);
     return value && withVariables(value);
   };
-  const secret = (...keys: string[]): Hidden | undefined => {
+  const secret = (...keys: string[]): Credential | undefined => {
     const value = get(...keys);
     return value && secretValue(`'${prefix}${keys[0]}'`, value.text);
   };

@@ -20,7 +20,7 @@ import {
   fingerprint,
   scalar,
   withUniqueNames,
-  type Clock,
+  type TimeKind,
   type NamedValue,
   type Value,
 } from '../values/value.js';
@@ -165,7 +165,7 @@ function columnsOf(
   isLenient: boolean,
 ): { columns: NamedValue[]; now: Value } {
   const { zone } = planning.settings;
-  const timed = (value: Value, clock: Clock): Value => ({
+  const timed = (value: Value, clock: TimeKind): Value => ({
     ...value,
     role: { kind: 'time', clock, isRowTime: true, demand: () => planning.useClock(table, clock) },
   });

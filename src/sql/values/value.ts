@@ -5,12 +5,12 @@ import { column, literal, type Expr } from '../../expressions/tree.js';
 import { invalidJob } from '../../topology/invalid-job.js';
 import { describeSqlType, rowType, type SqlType, type Traits } from './types.js';
 
-export type Clock = 'event' | 'processing';
+export type TimeKind = 'event' | 'processing';
 
 /** Marks one of Flink's time attributes. */
 export interface TimeRole {
   readonly kind: 'time';
-  readonly clock: Clock;
+  readonly clock: TimeKind;
   /** Whether this is already the time that the engine has for the rows. */
   readonly isRowTime: boolean;
   /** Tells the sources behind the column that a query depends on this time. */

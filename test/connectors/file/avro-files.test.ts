@@ -7,7 +7,7 @@ import { Encoder } from '@toondepauw/node-zstd';
 import avsc from 'avsc';
 import { compressSync } from 'snappy';
 import { expect, test } from 'vitest';
-import { framingOf } from '../../../src/connectors/file/framing.js';
+import { fileFramingOf } from '../../../src/connectors/file/framing.js';
 import { openLineWriter } from '../../../src/connectors/file/line-writer.js';
 import { GStreamError } from '../../../src/data/errors.js';
 import { packValues } from '../../../src/data/records.js';
@@ -65,7 +65,7 @@ test('avsc reads what two writers have added to one file', async () => {
   const { codec, rowType } = FORMAT;
   const users = Array.from({ length: 30_000 }, (_, id) => ({ name: `user number ${id}`, id }));
   for (const part of [users.slice(0, 3), users.slice(3)]) {
-    const writer = await openLineWriter(path, 'append', framingOf(codec, rowType!));
+    const writer = await openLineWriter(path, 'append', fileFramingOf(codec, rowType!));
     await writer.write(
       packValues(
         encode(
@@ -83,7 +83,7 @@ test('avsc reads what two writers have added to one file', async () => {
 
   const before = readFileSync(path);
   const other = avro(t.row({ id: t.int64 }));
-  await expect(openLineWriter(path, 'append', framingOf(other.codec, other.rowType!))).rejects.toThrow(
+  await expect(openLineWriter(path, 'append', fileFramingOf(other.codec, other.rowType!))).rejects.toThrow(
     'it has other columns',
   );
   expect(readFileSync(path).equals(before)).toBe(true);

@@ -3,7 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { framingOf, inFile } from '../../../src/connectors/file/framing.js';
+import { fileFramingOf, inFile } from '../../../src/connectors/file/framing.js';
 import { openLineWriter } from '../../../src/connectors/file/line-writer.js';
 import { packValues } from '../../../src/data/records.js';
 import { t } from '../../../src/data/schema.js';
@@ -144,7 +144,7 @@ test('cells are those that csv-stringify wrote, wherever the reads end', async (
 
 async function written({ codec, rowType }, rows: object[]) {
   const path = scratchPath('output');
-  const writer = await openLineWriter(path, 'replace', framingOf(inFile(codec)!, rowType));
+  const writer = await openLineWriter(path, 'replace', fileFramingOf(inFile(codec)!, rowType));
   const { records, failures } = encode(inFile(codec)!, rowType, rows as never);
   expect(failures).toEqual([]);
   await writer.write(packValues(records));

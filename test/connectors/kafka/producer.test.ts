@@ -180,7 +180,7 @@ test.each([0, 2])('no batch overtakes batch %i when the broker does not store th
   proxy.editRequests((request) => {
     if (isRefused || !request.includes(`batch ${refused}`)) return;
     isRefused = true;
-    // To a topic that does not exist, which is a passing fault.
+    // To a topic that does not exist, which is a transient fault.
     request.write('_', request.indexOf(at.topic));
   });
   await send(...values);

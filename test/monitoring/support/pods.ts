@@ -5,7 +5,7 @@ import { mapOf } from '../../../src/monitoring/collecting/job-map.js';
 import type { PartitionLag } from '../../../src/monitoring/collecting/partition-lags.js';
 import { LaneRecorder } from '../../../src/monitoring/collecting/lane-recorder.js';
 import { PodLedger } from '../../../src/monitoring/collecting/pod-ledger.js';
-import type { KnownPod } from '../../../src/monitoring/collecting/roster.js';
+import type { KnownPod } from '../../../src/monitoring/collecting/pod-directory.js';
 import type { Observations } from '../../../src/monitoring/judging/observations.js';
 import type { Activity } from '../../../src/ports/metrics.js';
 import type { SourceMetadata } from '../../../src/runtime/cluster/task-metadata.js';

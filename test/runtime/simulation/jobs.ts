@@ -1,5 +1,5 @@
 import { count, hop, job, json, kafka, max, sum, t, type Job, type Stream } from '../../../src/index.js';
-import type { SourceOptions } from '../../../src/topology/job.js';
+import type { SourceOptions } from '../../../src/topology/steps/sources.js';
 import type { Topics } from '../../../src/topology/kafka-endpoint.js';
 import { openEnds, totals, type Timed, type Windows } from './model.js';
 import { INPUT } from './world/world.js';

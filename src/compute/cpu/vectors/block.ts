@@ -7,7 +7,7 @@ import { isFloat } from '../../../expressions/type-rules.js';
 import { rangeOf } from '../../../scalars/exact.js';
 import { validityOf } from '../compare.js';
 import { columnWords } from '../rows.js';
-import type { Vector } from './kernels.js';
+import type { Vector } from './functions.js';
 
 const WORD = 2 ** 32;
 

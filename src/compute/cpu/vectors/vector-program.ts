@@ -21,7 +21,7 @@ import {
   type Block,
   type Instruction,
 } from './block.js';
-import { kernelOf, LAZY_FUNCTIONS, type Kernel, type Vector } from './kernels.js';
+import { vectorFunctionOf, LAZY_FUNCTIONS, type VectorFunction, type Vector } from './functions.js';
 
 /** Few enough that a program's vectors stay in the cache. */
 const BLOCK_ROWS = 512;
@@ -31,13 +31,15 @@ export function fitsVectors({ steps }: Program): boolean {
   return steps.every((step) => step.kind !== 'let' || !isInHeap(step.value.type));
 }
 
-function callKernel(call: CallExpr): Kernel | undefined {
-  // A kernel is given all its arguments, which for a lazy function is worth it only if they are cheap.
-  return LAZY_FUNCTIONS.has(call.name) && !call.args.slice(1).every(isCheap) ? undefined : kernelOf(call);
+function vectorFunctionFor(call: CallExpr): VectorFunction | undefined {
+  // A vector function is given all its arguments, which for a lazy function is worth it only if they are cheap.
+  return LAZY_FUNCTIONS.has(call.name) && !call.args.slice(1).every(isCheap)
+    ? undefined
+    : vectorFunctionOf(call);
 }
 
 function isCheap(expr: Expr): boolean {
-  return expr.op !== 'call' || (kernelOf(expr) !== undefined && expr.args.every(isCheap));
+  return expr.op !== 'call' || (vectorFunctionOf(expr) !== undefined && expr.args.every(isCheap));
 }
 
 /**
@@ -72,7 +74,7 @@ export class VectorProgram {
       return;
     }
     const get =
-      expr.op === 'call' && callKernel(expr)
+      expr.op === 'call' && vectorFunctionFor(expr)
         ? vectorGetter(this.block, expr.type, this.vectorOf(expr))
         : getterOf(expr, this.bindings);
     const set = cellSetter(output, column, heap);
@@ -109,11 +111,11 @@ export class VectorProgram {
       const constant = numberOf(getterOf(expr, this.bindings)(0));
       return Math.abs(constant) === Infinity ? this.byRow(expr) : this.newVector().fill(constant);
     }
-    const kernel = callKernel(expr);
-    if (!kernel) return this.byRow(expr);
+    const compute = vectorFunctionFor(expr);
+    if (!compute) return this.byRow(expr);
     const args = expr.args.map((arg) => this.vectorOf(arg));
     const out = this.newVector();
-    return this.add(expr, out, ({ count }) => kernel(count, out, ...args));
+    return this.add(expr, out, ({ count }) => compute(count, out, ...args));
   }
 
   private inputVector(expr: ColumnExpr): Vector {

@@ -26,7 +26,7 @@ export interface DirectInflation extends Pick<Inflation, 'maxBytes'> {
   runInto(target: Buffer): number;
 }
 
-export interface Codec<Kind = Inflation> {
+export interface CompressionCodec<Kind = Inflation> {
   compress(input: Buffer): Promise<Buffer>;
   /** Reads only the framing. Here and in running it, an error other than `TooLarge` means damaged input. */
   inflation(input: Buffer): Kind;

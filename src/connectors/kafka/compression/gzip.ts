@@ -1,6 +1,12 @@
 import { promisify } from 'node:util';
 import { gunzip, gunzipSync, gzip } from 'node:zlib';
-import { blockOf, isWorthAThread, MAX_INFLATED_BATCH_BYTES, TooLarge, type Codec } from './codec.js';
+import {
+  blockOf,
+  isWorthAThread,
+  MAX_INFLATED_BATCH_BYTES,
+  TooLarge,
+  type CompressionCodec,
+} from './codec.js';
 
 const DEFLATE_MAX_RATIO = 1032;
 const MAX_CHUNK_BYTES = 8 << 20;
@@ -14,7 +20,7 @@ const TRAILER_BYTES = 8;
 
 const [deflate, inflate] = [promisify(gzip), promisify(gunzip)];
 
-export const gzipCodec: Codec = {
+export const gzipCodec: CompressionCodec = {
   compress: (input) => deflate(input, { chunkSize: Math.max(input.length >> 1, MIN_CHUNK_BYTES) }),
   inflation(input) {
     const maxBytes = Math.min(DEFLATE_MAX_RATIO * input.length, MAX_INFLATED_BATCH_BYTES);

@@ -8,7 +8,7 @@ import {
   TooLarge,
   viewOf,
   wordAt,
-  type Codec,
+  type CompressionCodec,
   type DirectInflation,
 } from './codec.js';
 import { inflateBlock, measureBlock } from './lz4-block.js';
@@ -42,7 +42,7 @@ interface Frame {
   readonly checksum: number | undefined;
 }
 
-export const lz4Codec: Codec<DirectInflation> = {
+export const lz4Codec: CompressionCodec<DirectInflation> = {
   compress: (input) => compressFrame(input),
   inflation(input) {
     const frames = new FrameReader(input).readAll();

@@ -1,5 +1,12 @@
 import { compress, uncompress, uncompressSync } from 'snappy';
-import { blockOf, isWorthAThread, MAX_INFLATED_BATCH_BYTES, part, TooLarge, type Codec } from './codec.js';
+import {
+  blockOf,
+  isWorthAThread,
+  MAX_INFLATED_BATCH_BYTES,
+  part,
+  TooLarge,
+  type CompressionCodec,
+} from './codec.js';
 
 /*
  * Java's clients write the xerial framing, and librdkafka one bare block.
@@ -11,7 +18,7 @@ const XERIAL_HEADER = Buffer.from('\x82SNAPPY\0\0\0\0\x01\0\0\0\x01', 'latin1');
 const XERIAL_MAGIC = XERIAL_HEADER.subarray(0, 8);
 const MAX_VARINT_BYTES = 5;
 
-export const snappyCodec: Codec = {
+export const snappyCodec: CompressionCodec = {
   async compress(input) {
     const block = await compress(input);
     const size = Buffer.alloc(4);

@@ -7,7 +7,7 @@ import {
   skippableFrameBytes,
   TooLarge,
   wordAt,
-  type Codec,
+  type CompressionCodec,
 } from './codec.js';
 
 /*
@@ -27,7 +27,7 @@ const LEVEL = 3;
 /** A compressed block counts as full, which it need not be. The true size is checked afterwards. */
 const MAX_COUNTED_BYTES = 2 * MAX_INFLATED_BATCH_BYTES;
 
-export const zstdCodec: Codec = {
+export const zstdCodec: CompressionCodec = {
   compress: (input) => new Encoder(LEVEL).encode(input),
   inflation(input) {
     const maxBytes = countBlocks(input);

@@ -4,7 +4,7 @@ import type { TopicPartition } from '../../../ports/log.js';
 import {
   MAX_INFLATED_BATCH_BYTES,
   TooLarge,
-  type Codec,
+  type CompressionCodec,
   type DirectInflation,
   type Framing,
   type Inflation,
@@ -20,12 +20,13 @@ import { corruptBatch, type RecordRun } from './select-batches.js';
 import type { Slab } from './slab.js';
 import { seal } from './write-batches.js';
 
-const CODECS: Readonly<Record<Exclude<Compression, 'none'>, Codec<Inflation | DirectInflation>>> = {
-  gzip: gzipCodec,
-  snappy: snappyCodec,
-  lz4: lz4Codec,
-  zstd: zstdCodec,
-};
+const CODECS: Readonly<Record<Exclude<Compression, 'none'>, CompressionCodec<Inflation | DirectInflation>>> =
+  {
+    gzip: gzipCodec,
+    snappy: snappyCodec,
+    lz4: lz4Codec,
+    zstd: zstdCodec,
+  };
 
 /** A batch that would not shrink stays as it is, and so within its topic's limit. */
 export async function compressBatch(batch: Buffer, compression: Compression): Promise<Buffer> {

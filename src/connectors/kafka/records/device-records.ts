@@ -9,7 +9,7 @@ import { trimRun, type RecordRun } from './select-batches.js';
 import { Slab } from './slab.js';
 
 /** Where one partition's record batches are on the device. */
-export interface DevicePlace {
+export interface BatchesOnDevice {
   readonly bytes: DeviceBuffer;
   readonly index: DeviceBuffer;
   readonly stride: number;
@@ -20,7 +20,7 @@ export interface DevicePlace {
 }
 
 /** The same batches as they were fetched. */
-export interface HostPlace {
+export interface BatchesOnHost {
   readonly from: Position;
   batches(): Buffer;
   readonly runs: readonly RecordRun[];
@@ -38,8 +38,8 @@ class IndexedPartition implements IndexedRecords {
   private whole: FetchedRecords | undefined;
 
   constructor(
-    private readonly device: DevicePlace,
-    private readonly host: HostPlace,
+    private readonly device: BatchesOnDevice,
+    private readonly host: BatchesOnHost,
   ) {
     const { bounds, firstRows } = device;
     [this.bytes, this.index, this.stride] = [device.bytes, device.index, device.stride];
@@ -109,7 +109,7 @@ class IndexedPartition implements IndexedRecords {
 export class DeviceRecords extends GpuValues implements FetchedRecords {
   private readonly partition: IndexedPartition;
 
-  constructor(device: DevicePlace, host: HostPlace) {
+  constructor(device: BatchesOnDevice, host: BatchesOnHost) {
     const partition = new IndexedPartition(device, host);
     super(partition, 'VALUE', 0, partition.count);
     this.partition = partition;

@@ -17,7 +17,7 @@ import {
 import { COMPRESSIONS } from '../compression/names.js';
 import type { Allocate } from '../transport/frame-socket.js';
 import { framingOf } from './compressed-batches.js';
-import { DeviceRecords, type DevicePlace } from './device-records.js';
+import { DeviceRecords, type BatchesOnDevice } from './device-records.js';
 import { findRecords } from './find-records.js';
 import type { PartitionRecords } from './read-partitions.js';
 import { NO_RECORDS } from './read-records.js';
@@ -50,7 +50,7 @@ class PartitionPlan {
   taken = 0;
   storedBytes = 0;
   inflatedBytes = 0;
-  place: DevicePlace | undefined;
+  onDevice: BatchesOnDevice | undefined;
   isForHost: boolean;
 
   constructor(part: PartitionBytes) {
@@ -136,10 +136,10 @@ export class DeviceResponse {
   recordsOf(from: Position, batches: () => Buffer, allocate: Allocate): PartitionRecords | undefined {
     const plan = this.plans.get(from);
     if (!plan || plan.isForHost) return undefined;
-    const { place, runs, taken, endOffset, storedBytes, inflatedBytes } = plan;
-    if (!place) return { records: NO_RECORDS, nextOffset: from.offset, inflation: 1 };
+    const { onDevice, runs, taken, endOffset, storedBytes, inflatedBytes } = plan;
+    if (!onDevice) return { records: NO_RECORDS, nextOffset: from.offset, inflation: 1 };
     return {
-      records: new DeviceRecords(place, { from, batches, runs: runs.slice(0, taken), allocate }),
+      records: new DeviceRecords(onDevice, { from, batches, runs: runs.slice(0, taken), allocate }),
       nextOffset: runs.at(taken)?.baseOffset ?? endOffset,
       inflation: Math.max(1, inflatedBytes / storedBytes),
     };
@@ -207,7 +207,7 @@ export class DeviceResponse {
     for (const plan of plans) {
       const end = first + plan.taken;
       if (allRefused.some((batch) => first <= batch && batch < end)) plan.isForHost = true;
-      plan.place = {
+      plan.onDevice = {
         bytes,
         index,
         stride: firstRows[runs.length],

@@ -3,7 +3,7 @@ import { request as httpsRequest } from 'node:https';
 import { GStreamError, messageOf } from '../../../data/errors.js';
 import { Secret } from '../../secret.js';
 import { tlsOptions, tlsProblem } from '../../tls.js';
-import { PassingFault } from '../faults.js';
+import { TransientFault } from '../faults.js';
 import type { TokenEndpoint } from './settings.js';
 
 const TIMEOUT_MS = 5000;
@@ -40,7 +40,7 @@ function readToken(secret: Secret): string {
   const token = secret.reveal().trim();
   const hasExpired = (claimsOf(token).exp ?? Infinity) * 1000 <= Date.now();
   if (token !== '' && !hasExpired) return token;
-  throw new PassingFault(`the token in ${secret.origin} ${hasExpired ? 'has expired' : 'is empty'}`, {
+  throw new TransientFault(`the token in ${secret.origin} ${hasExpired ? 'has expired' : 'is empty'}`, {
     remedy: 'Renew it.',
   });
 }
@@ -71,7 +71,8 @@ class TokenClient {
     try {
       return await (this.renewing ??= this.renew().finally(() => (this.renewing = undefined)));
     } catch (error) {
-      if (!(error instanceof PassingFault) || !held || Date.now() + RENEW_AGAIN_MS >= held.endMs) throw error;
+      if (!(error instanceof TransientFault) || !held || Date.now() + RENEW_AGAIN_MS >= held.endMs)
+        throw error;
       held.renewAtMs = Date.now() + RENEW_AGAIN_MS;
       return held.token;
     }
@@ -138,8 +139,8 @@ class TokenClient {
     }
   }
 
-  private outage(reason: string): PassingFault {
-    return new PassingFault(`the ${this.name} gives no token (${reason})`, {
+  private outage(reason: string): TransientFault {
+    return new TransientFault(`the ${this.name} gives no token (${reason})`, {
       remedy: 'Check that it is running, and its URL.',
     });
   }

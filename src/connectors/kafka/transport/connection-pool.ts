@@ -1,5 +1,5 @@
 import { addressName, type Address } from '../../address.js';
-import { PassingFault } from '../faults.js';
+import { TransientFault } from '../faults.js';
 import type { Request } from '../protocol/request.js';
 import { Connection, type Client } from './connection.js';
 import type { ResponseMemory } from './frame-socket.js';
@@ -55,7 +55,7 @@ export class ConnectionPool {
   }
 
   private choose(address: Address): Connection {
-    if (this.closed.aborted) throw new PassingFault('the connection was closed');
+    if (this.closed.aborted) throw new TransientFault('the connection was closed');
     const name = addressName(address);
     const known = this.byBroker.get(name) ?? [];
     for (const connection of known) if (!connection.isFresh && connection.load === 0) connection.close();

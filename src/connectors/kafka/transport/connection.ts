@@ -3,7 +3,7 @@ import type { ConnectionOptions } from 'node:tls';
 import { GStreamError, messageOf } from '../../../data/errors.js';
 import { addressName, type Address } from '../../address.js';
 import { tlsOptions, tlsProblem } from '../../tls.js';
-import { PassingFault, Unanswered } from '../faults.js';
+import { TransientFault, Unanswered } from '../faults.js';
 import type { Request } from '../protocol/request.js';
 import type { Body } from '../protocol/writer.js';
 import type { Login } from '../security/login.js';
@@ -91,11 +91,11 @@ export class Connection {
       if (this.closedBy) throw this.closedBy;
     } catch (cause) {
       const fault = this.fail(cause);
-      if (fault instanceof GStreamError || fault instanceof PassingFault) throw fault;
+      if (fault instanceof GStreamError || fault instanceof TransientFault) throw fault;
       const broker = addressName(this.address);
       const problem = tlsProblem(fault, 'kafka');
       if (problem) throw new GStreamError('LOG_REFUSED', `Kafka at ${broker} ${problem}`);
-      throw new PassingFault(`cannot reach ${broker} (${reasonOf(fault)})`, {
+      throw new TransientFault(`cannot reach ${broker} (${reasonOf(fault)})`, {
         cause,
         isHangUp: isHangUp(fault),
       });
@@ -187,7 +187,7 @@ export class Connection {
   /** Closes the connection, and gives the first reason for it. */
   private fail(cause: unknown): Error {
     this.close(
-      cause instanceof GStreamError || cause instanceof PassingFault ? cause : new Error(messageOf(cause)),
+      cause instanceof GStreamError || cause instanceof TransientFault ? cause : new Error(messageOf(cause)),
     );
     return this.closedBy as Error;
   }

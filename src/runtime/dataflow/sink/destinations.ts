@@ -1,5 +1,5 @@
-import { framingOf } from '../../../connectors/file/framing.js';
-import { LINES, type Framing } from '../../../connectors/file/line-framing.js';
+import { fileFramingOf } from '../../../connectors/file/framing.js';
+import { LINES, type FileFraming } from '../../../connectors/file/line-framing.js';
 import { openLineWriter, type LineWriter } from '../../../connectors/file/line-writer.js';
 import { PartitionWriter } from '../../../connectors/file/partition-writer.js';
 import { TableWriter } from '../../../connectors/file/table-writer.js';
@@ -57,36 +57,36 @@ function writerNameOf(location: Location): string {
 
 interface Destination {
   readonly location: Location;
-  readonly framing: Framing;
+  readonly framing: FileFraming;
 }
 
 /**
  * The files and stdout, by the names of their writers. Sinks may share one only if they would write the same header.
  */
-function placesOf(plan: Plan): Map<string, Destination> {
+function destinationsByWriter(plan: Plan): Map<string, Destination> {
   const sinks = consumersOf(stagesOf(plan), 'sink');
-  const places = new Map<string, Destination>();
+  const destinations = new Map<string, Destination>();
   for (const location of destinationsOf(plan)) {
     if (!holds(location, 'lines')) continue;
     const name = writerNameOf(location);
     const sharers = sinks.filter((sink) => sink.location === location);
-    const framings = sharers.map(({ value }) => framingOf(value.codec, value.rowType));
+    const framings = sharers.map(({ value }) => fileFramingOf(value.codec, value.rowType));
     const isForDeadLetters = plan.badRecords.kind === 'deadLetter' && plan.badRecords.location === location;
     for (const framing of isForDeadLetters ? [...framings, LINES] : framings) {
-      if (places.get(name)?.framing.header.equals(framing.header) === false) {
+      if (destinations.get(name)?.framing.header.equals(framing.header) === false) {
         throw invalidJob(
           `Rows with different columns or formats go to ${name}, which can have one header. Give each its own file.`,
         );
       }
-      places.set(name, { location, framing });
+      destinations.set(name, { location, framing });
     }
   }
-  return places;
+  return destinations;
 }
 
 /** Writes the outputs that go to files and stdout. A job that ends replaces its files; one on Kafka appends. */
 export class FileDestinations {
-  private readonly places: ReadonlyMap<string, Destination>;
+  private readonly destinations: ReadonlyMap<string, Destination>;
   private readonly sinks: ReadonlyMap<Location, Sink>;
   private writers: Map<string, LineWriter> | undefined;
   /** By the sink's own location object, as two sinks may share a file. */
@@ -96,7 +96,7 @@ export class FileDestinations {
     private readonly plan: Plan,
     private readonly mode: 'replace' | 'append',
   ) {
-    this.places = placesOf(plan);
+    this.destinations = destinationsByWriter(plan);
     this.sinks = new Map(consumersOf(stagesOf(plan), 'sink').map((sink) => [sink.location, sink]));
   }
 
@@ -148,7 +148,7 @@ export class FileDestinations {
   async adoptUnmarkedFolders(): Promise<void> {
     const hasMarks = ({ location }: Destination): boolean =>
       isPartitioned(location) && location.partitioning.mark !== undefined;
-    if (![...this.places.values()].some(hasMarks)) return;
+    if (![...this.destinations.values()].some(hasMarks)) return;
     await this.write([]);
     for (const [, writer] of this.partitionWriters) await writer.adoptUnmarked();
   }
@@ -169,7 +169,7 @@ export class FileDestinations {
 
   private async open(): Promise<Map<string, LineWriter>> {
     const writers = new Map<string, LineWriter>();
-    for (const [name, { location, framing }] of this.places) {
+    for (const [name, { location, framing }] of this.destinations) {
       if (isPartitioned(location)) {
         const { value } = this.sinks.get(location) as Sink;
         writers.set(name, await PartitionWriter.open(location, this.mode, value));

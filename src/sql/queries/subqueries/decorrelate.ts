@@ -7,7 +7,7 @@ import { Binder, UnknownColumn } from '../../values/binder.js';
 import type { Column } from '../../values/scope.js';
 import type { SqlType } from '../../values/types.js';
 import { fingerprint, type Value } from '../../values/value.js';
-import type { Stage } from '../grouping.js';
+import type { Phase } from '../grouping.js';
 import { settle, type Relation } from '../relation.js';
 import { distinct } from '../select.js';
 import { numbered, overDomain, pullUp, type Names, type Use } from './rewrite.js';
@@ -34,7 +34,7 @@ export interface Decorrelated {
 export function decorrelate(
   planning: Planning,
   planQuery: PlanQuery,
-  outer: Stage,
+  outer: Phase,
   written: Query,
   use: Use,
 ): Decorrelated {
@@ -82,7 +82,7 @@ function outerValueOf(reference: Reference, binder: Binder, inside: UnknownColum
 interface Context {
   readonly planning: Planning;
   readonly planQuery: PlanQuery;
-  readonly outer: Stage;
+  readonly outer: Phase;
   readonly names: Names;
   readonly values: readonly Value[];
 }

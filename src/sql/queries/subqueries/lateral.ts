@@ -50,16 +50,16 @@ export function joinLateralQuery(
       relation: subquery.relation,
       conditionsOf: (columns: readonly Column[]) => [...subquery.conditionsOf(columns), ...on(own(columns))],
     };
-    const { stage, columns } = subqueries.join(left, side, type, written);
-    return both(stage.relation, own(columns));
+    const { phase, columns } = subqueries.join(left, side, type, written);
+    return both(phase.relation, own(columns));
   }
-  const { stage, columns, having } = subqueries.joinTotals(left, totals, subquery);
+  const { phase, columns, having } = subqueries.joinTotals(left, totals, subquery);
   const conditions = [...(having ? [having] : []), ...on(columns)];
   const matches = allOf(conditions);
-  if (type === 'inner' || !matches) return filter(plan, both(stage.relation, columns), conditions);
+  if (type === 'inner' || !matches) return filter(plan, both(phase.relation, columns), conditions);
   const ifMatches = ({ name, value }: Column): Column => ({
     name,
     value: choose(call('isTrue', matches), value, nullOf(value.type)),
   });
-  return both(stage.relation, columns.map(ifMatches));
+  return both(phase.relation, columns.map(ifMatches));
 }

@@ -20,7 +20,7 @@ import {
   withUniqueNames,
   type Value,
 } from '../../values/value.js';
-import type { Stage } from '../grouping.js';
+import type { Phase } from '../grouping.js';
 import { appendByJoin, type JoinedSide } from '../regular-join.js';
 import { nodeColumns, settle, withoutRoles } from '../relation.js';
 import { nameOfItem, type SubqueryPlanner } from '../select.js';
@@ -31,9 +31,9 @@ import { outputsOf, type Use } from './rewrite.js';
 import { atMostOneRow, oneRowPerLink } from './single-row.js';
 import { orEmpty, totalsOf, type Totals } from './totals.js';
 
-/** A stage that a join has given more columns. */
+/** A phase that a join has given more columns. */
 interface Extended {
-  readonly stage: Stage;
+  readonly phase: Phase;
   readonly columns: readonly Column[];
 }
 
@@ -47,7 +47,7 @@ export class Subqueries implements SubqueryPlanner {
     private readonly planQuery: PlanQuery,
   ) {}
 
-  filter(input: Stage, conditions: readonly Expression[]): Stage {
+  filter(input: Phase, conditions: readonly Expression[]): Phase {
     const all = conditions.flatMap((condition) =>
       hasSubquery(condition) ? conjunctsOf(condition) : [condition],
     );
@@ -58,43 +58,43 @@ export class Subqueries implements SubqueryPlanner {
     );
     return all
       .filter(hasSubquery)
-      .reduce((stage, condition) => this.filterBy(stage, condition, true), narrowed);
+      .reduce((phase, condition) => this.filterBy(phase, condition, true), narrowed);
   }
 
   /** Of the tests in `onlyIfTrue`, it matters only whether they are true. */
-  compute(input: Stage, expressions: readonly Expression[], onlyIfTrue: readonly Expression[] = []): Stage {
+  compute(input: Phase, expressions: readonly Expression[], onlyIfTrue: readonly Expression[] = []): Phase {
     return findSubqueries(expressions).reduce((before, written) => {
       if (before.relation.subqueries?.has(written)) return before;
-      const { stage, value } = this.valueOf(this.settled(before), written, !onlyIfTrue.includes(written));
-      return knowing(stage, new Map([[written, value]]));
+      const { phase, value } = this.valueOf(this.settled(before), written, !onlyIfTrue.includes(written));
+      return knowing(phase, new Map([[written, value]]));
     }, input);
   }
 
-  decorrelate(stage: Stage, query: Query, use: Use): Decorrelated {
-    return decorrelate(this.planning, this.planQuery, stage, query, use);
+  decorrelate(phase: Phase, query: Query, use: Use): Decorrelated {
+    return decorrelate(this.planning, this.planQuery, phase, query, use);
   }
 
   /** Appends the one row of an aggregate without GROUP BY. `having` says whether the row is there. */
-  joinTotals(input: Stage, totals: Totals, subquery: Decorrelated): Extended & { having: Expr | undefined } {
+  joinTotals(input: Phase, totals: Totals, subquery: Decorrelated): Extended & { having: Expr | undefined } {
     const { select, aggregates } = totals;
     const joined = this.join(input, subquery, 'left', select);
     const values = new Map(
       aggregates.map((written, at) => [written, orEmpty(written, joined.columns[at].value)]),
     );
-    const binder = joined.stage.binder.intercepting((found) => values.get(found as Call));
-    const inside = this.compute({ ...joined.stage, binder }, outputsOf(select));
+    const binder = joined.phase.binder.intercepting((found) => values.get(found as Call));
+    const inside = this.compute({ ...joined.phase, binder }, outputsOf(select));
     const columns = select.items.flatMap((item, at) =>
       item.kind === 'value' ? [{ name: nameOfItem(item, at), value: inside.binder.value(item.value) }] : [],
     );
     return {
-      stage: { ...joined.stage, relation: { ...joined.stage.relation, node: inside.relation.node } },
+      phase: { ...joined.phase, relation: { ...joined.phase.relation, node: inside.relation.node } },
       columns: withUniqueNames(columns),
       having: select.having && call('isTrue', inside.binder.condition(select.having)),
     };
   }
 
   /** A test that is a whole condition needs no column: a semi or an anti join keeps just the right rows. */
-  private filterBy(input: Stage, condition: Expression, wanted: boolean): Stage {
+  private filterBy(input: Phase, condition: Expression, wanted: boolean): Phase {
     if (condition.kind === 'call' && condition.name === 'NOT')
       return this.filterBy(input, condition.args[0], !wanted);
     if (
@@ -103,87 +103,87 @@ export class Subqueries implements SubqueryPlanner {
       condition.name === '(SELECT)' ||
       totalsOf(condition.query)
     ) {
-      const stage = this.compute(input, [condition], wanted ? alternativesOf(condition) : []);
-      const holds = stage.binder.condition(condition);
-      return this.keep(stage, [wanted ? holds : call('not', holds)]);
+      const phase = this.compute(input, [condition], wanted ? alternativesOf(condition) : []);
+      const holds = phase.binder.condition(condition);
+      return this.keep(phase, [wanted ? holds : call('not', holds)]);
     }
-    const stage = this.settled(this.compute(input, condition.args));
-    const test = this.testOf(stage, condition);
-    const kept = this.join(stage, test.matches, wanted ? 'semi' : 'anti', condition).stage;
+    const phase = this.settled(this.compute(input, condition.args));
+    const test = this.testOf(phase, condition);
+    const kept = this.join(phase, test.matches, wanted ? 'semi' : 'anti', condition).phase;
     const unknowns = wanted ? undefined : test.unknowns();
-    return unknowns ? this.join(kept, unknowns, 'anti', condition).stage : kept;
+    return unknowns ? this.join(kept, unknowns, 'anti', condition).phase : kept;
   }
 
   /** Unless `needsNull`, a test may be false where it should be null. */
-  private valueOf(input: Stage, written: Call, needsNull: boolean): { stage: Stage; value: Value } {
+  private valueOf(input: Phase, written: Call, needsNull: boolean): { phase: Phase; value: Value } {
     const totals = totalsOf(written.query as Query);
     if (totals) return this.valueOfTotals(input, written, totals);
     if (written.name === '(SELECT)') return this.singleValue(input, written);
     const test = this.testOf(input, written);
-    const mark = (stage: Stage, side: JoinedSide): [Stage, Expr] => {
-      const marked = this.join(stage, side, 'mark', written).stage;
+    const mark = (phase: Phase, side: JoinedSide): [Phase, Expr] => {
+      const marked = this.join(phase, side, 'mark', written).phase;
       return [marked, nodeColumns(marked.relation.node).at(-1) as Expr];
     };
-    const [stage, matches] = mark(input, test.matches);
+    const [phase, matches] = mark(input, test.matches);
     const unknowns = needsNull ? test.unknowns() : undefined;
-    if (!unknowns) return { stage, value: scalar(matches) };
-    const [last, isUnknown] = mark(stage, unknowns);
+    if (!unknowns) return { phase, value: scalar(matches) };
+    const [last, isUnknown] = mark(phase, unknowns);
     const otherwise = call('if', isUnknown, nullExpr(FALSE.type), FALSE);
-    return { stage: last, value: scalar(call('if', matches, TRUE, otherwise)) };
+    return { phase: last, value: scalar(call('if', matches, TRUE, otherwise)) };
   }
 
-  private testOf(stage: Stage, written: Call): Test {
+  private testOf(phase: Phase, written: Call): Test {
     const query = written.query as Query;
     if (written.name === 'EXISTS') {
       // A LIMIT changes nothing about whether there is a row.
       const isIdle = query.kind === 'ordered' && query.offset === 0 && query.limit > 0;
       return {
-        matches: this.decorrelate(stage, isIdle ? query.body : query, 'set'),
+        matches: this.decorrelate(phase, isIdle ? query.body : query, 'set'),
         unknowns: () => undefined,
       };
     }
-    const subquery = this.decorrelate(stage, query, 'set');
-    return anyTest(this.planning, written, stage.binder.value(written.args[0]), subquery);
+    const subquery = this.decorrelate(phase, query, 'set');
+    return anyTest(this.planning, written, phase.binder.value(written.args[0]), subquery);
   }
 
-  private singleValue(input: Stage, written: Call): { stage: Stage; value: Value } {
+  private singleValue(input: Phase, written: Call): { phase: Phase; value: Value } {
     const subquery = this.decorrelate(input, written.query as Query, 'groups');
     checkOneColumn(written, subquery.ownCount);
     const relation = oneRowPerLink(this.planning, withoutRoles(subquery.relation), written);
-    const { stage, columns } = this.join(input, { ...subquery, relation }, 'left', written);
+    const { phase, columns } = this.join(input, { ...subquery, relation }, 'left', written);
     const count = exprOf(columns[columns.length - 1].value);
-    const node = located(written, () => this.planning.plan.expand(stage.relation.node, atMostOneRow(count)));
-    return { stage: movedTo(stage, node), value: columns[0].value };
+    const node = located(written, () => this.planning.plan.expand(phase.relation.node, atMostOneRow(count)));
+    return { phase: movedTo(phase, node), value: columns[0].value };
   }
 
-  private valueOfTotals(input: Stage, written: Call, totals: Totals): { stage: Stage; value: Value } {
+  private valueOfTotals(input: Phase, written: Call, totals: Totals): { phase: Phase; value: Value } {
     const subquery = this.decorrelate(input, totals.query, 'groups');
-    const { stage, columns, having } = this.joinTotals(input, totals, subquery);
-    if (written.name === 'EXISTS') return { stage, value: scalar(having ?? TRUE) };
+    const { phase, columns, having } = this.joinTotals(input, totals, subquery);
+    if (written.name === 'EXISTS') return { phase, value: scalar(having ?? TRUE) };
     if (written.name === '(SELECT)') {
       checkOneColumn(written, columns.length);
       const [{ value }] = columns;
-      return { stage, value: having ? choose(having, value, nullOf(value.type)) : value };
+      return { phase, value: having ? choose(having, value, nullOf(value.type)) : value };
     }
     const operands = [
-      stage.binder.value(written.args[0]),
+      phase.binder.value(written.args[0]),
       columns.length > 1 ? rowOf(columns) : columns[0].value,
     ];
     const holds = applyOperator(written, written.name.split(' ')[0], operands, this.planning.settings.zone);
-    return { stage, value: having ? scalar(call('and', having, exprOf(holds))) : holds };
+    return { phase, value: having ? scalar(call('and', having, exprOf(holds))) : holds };
   }
 
-  join(stage: Stage, side: JoinedSide, type: RegularJoinType, where: Located): Extended {
-    const { node, columns } = located(where, () => appendByJoin(this.planning, stage.relation, side, type));
-    return { stage: movedTo(stage, node), columns };
+  join(phase: Phase, side: JoinedSide, type: RegularJoinType, where: Located): Extended {
+    const { node, columns } = located(where, () => appendByJoin(this.planning, phase.relation, side, type));
+    return { phase: movedTo(phase, node), columns };
   }
 
-  private keep(stage: Stage, conditions: readonly Expr[]): Stage {
-    return { ...stage, relation: filterWithSteps(this.planning.plan, stage.relation, conditions) };
+  private keep(phase: Phase, conditions: readonly Expr[]): Phase {
+    return { ...phase, relation: filterWithSteps(this.planning.plan, phase.relation, conditions) };
   }
 
-  private settled(stage: Stage): Stage {
-    return { ...stage, relation: settle(this.planning.plan, stage.relation) };
+  private settled(phase: Phase): Phase {
+    return { ...phase, relation: settle(this.planning.plan, phase.relation) };
   }
 }
 
@@ -197,9 +197,9 @@ function checkOneColumn(where: Located, count: number): void {
   if (count !== 1) fail(where, `A subquery that is used as a value needs one column, but this has ${count}.`);
 }
 
-/** The stage after a join, where rows have no time any more, but for that of a window join's windows. */
-function movedTo(stage: Stage, node: StreamNode): Stage {
-  const { relation, binder } = stage;
+/** The phase after a join, where rows have no time any more, but for that of a window join's windows. */
+function movedTo(phase: Phase, node: StreamNode): Phase {
+  const { relation, binder } = phase;
   const plain = (value: Value): Value =>
     node.hasTime && value.role?.window !== undefined ? value : { ...value, role: undefined };
   const { now, subqueries } = relation;
@@ -210,17 +210,17 @@ function movedTo(stage: Stage, node: StreamNode): Stage {
       found.kind === 'reference' ? plain(binder.value(found)) : undefined,
     ),
     carry: (value) => {
-      const carried = stage.carry(value);
+      const carried = phase.carry(value);
       return carried && plain(carried);
     },
   };
 }
 
-function knowing(stage: Stage, values: ReadonlyMap<Expression, Value>): Stage {
-  const subqueries = new Map([...(stage.relation.subqueries ?? []), ...values]);
+function knowing(phase: Phase, values: ReadonlyMap<Expression, Value>): Phase {
+  const subqueries = new Map([...(phase.relation.subqueries ?? []), ...values]);
   return {
-    ...stage,
-    relation: { ...stage.relation, subqueries },
-    binder: stage.binder.intercepting((found) => values.get(found)),
+    ...phase,
+    relation: { ...phase.relation, subqueries },
+    binder: phase.binder.intercepting((found) => values.get(found)),
   };
 }

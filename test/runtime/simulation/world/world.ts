@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { hasCode } from '../../../../src/data/errors.js';
 import { Counters } from '../../../../src/monitoring/counters.js';
-import { isPassing, persist, type Services } from '../../../../src/runtime/cluster/services.js';
+import { isTransient, persist, type Services } from '../../../../src/runtime/cluster/services.js';
 import type { Engine } from '../../../../src/runtime/dataflow/engine.js';
 import type { Sizes } from '../../../../src/runtime/dataflow/sizes.js';
 import { runLane } from '../../../../src/runtime/lane/run-lane.js';
@@ -123,7 +123,7 @@ export class World implements Network {
         await persist(services, signal, () => prepareJob(services, engine.plan, options, signal));
         await runLane({ engine, services, settings: { ...SETTINGS, ...settings } }, laneId, signal);
       } catch (error) {
-        if (!hasCode(error, 'DEVICE_LOST') && !(signal.aborted && isPassing(error))) throw error;
+        if (!hasCode(error, 'DEVICE_LOST') && !(signal.aborted && isTransient(error))) throw error;
         if (!signal.aborted) this.startLane(overrides, laneId);
       }
     }, job);

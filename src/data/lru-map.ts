@@ -1,5 +1,5 @@
 /** A map that can forget the entries that were used longest ago. */
-export class Recent<K, V> {
+export class LruMap<K, V> {
   private readonly map = new Map<K, V>();
 
   /** Counts as a use. */

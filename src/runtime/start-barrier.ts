@@ -7,7 +7,7 @@ const PATIENCE_MS = 5000;
  * Holds a pod's lanes back until all are ready. Otherwise the first would take every task, only to give most of them
  * up.
  */
-export class StartLine {
+export class StartBarrier {
   /** Stays resolved, so a lane that is restarted does not wait. */
   readonly opened: Promise<void>;
   private readonly awaited: Set<number>;

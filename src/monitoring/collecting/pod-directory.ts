@@ -22,7 +22,7 @@ interface Entry {
 }
 
 /** The other pods of a job, by their latest bulletins. Silence is timed on this process's clock. */
-export class Roster {
+export class PodDirectory {
   private readonly entries = new Map<string, Entry>();
   private readAtMs: number | undefined;
   private isDeaf = false;

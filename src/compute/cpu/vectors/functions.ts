@@ -11,20 +11,20 @@ export type Vector = Float64Array;
 
 /**
  * Computes a function for `count` rows. Where the function would fail, it must give a number outside its type's
- * range. Each kernel has its own loop, as a shared one would make a call for every row.
+ * range. Each function has its own loop, as a shared one would make a call for every row.
  */
-export type Kernel = (count: number, out: Vector, ...args: Vector[]) => void;
+export type VectorFunction = (count: number, out: Vector, ...args: Vector[]) => void;
 
 /** These evaluate an argument after the first only if they need it. */
 export const LAZY_FUNCTIONS: ReadonlySet<string> = new Set(['and', 'or', 'coalesce', 'if']);
 
 const FAULT = Infinity;
 
-const copy: Kernel = (count, out, a) => {
+const copy: VectorFunction = (count, out, a) => {
   for (let at = 0; at < count; at++) out[at] = a[at] + 0;
 };
 
-const SUMS: Partial<Record<string, Kernel>> = {
+const SUMS: Partial<Record<string, VectorFunction>> = {
   add(count, out, a, b) {
     for (let at = 0; at < count; at++) out[at] = a[at] + b[at];
   },
@@ -33,11 +33,11 @@ const SUMS: Partial<Record<string, Kernel>> = {
   },
 };
 
-const multiply: Kernel = (count, out, a, b) => {
+const multiply: VectorFunction = (count, out, a, b) => {
   for (let at = 0; at < count; at++) out[at] = a[at] * b[at];
 };
 
-const ON_FLOATS: Partial<Record<string, Kernel>> = {
+const ON_FLOATS: Partial<Record<string, VectorFunction>> = {
   ...SUMS,
   multiply,
   divide(count, out, a, b) {
@@ -46,7 +46,7 @@ const ON_FLOATS: Partial<Record<string, Kernel>> = {
 };
 
 /** The quotient of two safe integers never rounds across an integer. */
-const ON_INTEGERS: Partial<Record<string, Kernel>> = {
+const ON_INTEGERS: Partial<Record<string, VectorFunction>> = {
   ...SUMS,
   multiply,
   divide(count, out, a, b) {
@@ -66,7 +66,7 @@ const ON_INTEGERS: Partial<Record<string, Kernel>> = {
   },
 };
 
-const ON_ANY_TYPE: Partial<Record<string, Kernel>> = {
+const ON_ANY_TYPE: Partial<Record<string, VectorFunction>> = {
   not(count, out, a) {
     for (let at = 0; at < count; at++) out[at] = 1 - a[at];
   },
@@ -109,7 +109,7 @@ function compare(count: number, out: Vector, a: Vector, b: Vector, truths: reado
   }
 }
 
-const hashIntegers: Kernel = (count, out, ...args) => {
+const hashIntegers: VectorFunction = (count, out, ...args) => {
   for (let at = 0; at < count; at++) {
     let hash = HASH_SEED;
     for (const arg of args) {
@@ -126,7 +126,7 @@ function isWhole(type: ColumnType): boolean {
 }
 
 /** Undefined for a call that is evaluated a row at a time. */
-export function kernelOf({ name, args, type }: CallExpr): Kernel | undefined {
+export function vectorFunctionOf({ name, args, type }: CallExpr): VectorFunction | undefined {
   const types = args.map((arg) => arg.type);
   if (isInHeap(type) || types.some(isInHeap)) return undefined;
   const hasOneScale = types.every((other) => scaleOf(other) === scaleOf(types[0]));

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { StartLine } from '../../../src/runtime/start-line.js';
+import { StartBarrier } from '../../../src/runtime/start-barrier.js';
 import { Scenario } from './scenario.js';
 import { Host } from './world/host.js';
 
-function lineFor(lanes: number): { line: StartLine; isOpenAfter: (waitMs: number) => Promise<boolean> } {
+function lineFor(lanes: number): { line: StartBarrier; isOpenAfter: (waitMs: number) => Promise<boolean> } {
   const world = new Scenario();
-  const line = new StartLine(lanes, new Host('pod', world));
+  const line = new StartBarrier(lanes, new Host('pod', world));
   let isOpen = false;
   void line.opened.then(() => (isOpen = true));
   return { line, isOpenAfter: (waitMs) => world.pass(waitMs).then(() => isOpen) };
