@@ -15,6 +15,7 @@ import { BACKEND_KINDS, useBackends } from '../support/backends.js';
 import { framed, MockRegistry } from '../support/mock-registry.js';
 import { planOf, runJob } from '../support/run-job.js';
 import * as dbz from './debezium-support.js';
+import { decimalBytes } from '../support/values.js';
 import { base64, change, decimalSchema, envelope, timeSchema, wrapped } from './debezium-support.js';
 
 const backends = useBackends();
@@ -117,7 +118,7 @@ describe.each(BACKEND_KINDS)('on the %s', (kind) => {
     const backend = backends[kind];
     const table = tableFromRows(
       types,
-      cases.map(([value, from], at) => [dbz.unscaledBytes(value), from, at]),
+      cases.map(([value, from], at) => [decimalBytes(value), from, at]),
     );
     const found = await scoped(async (own) =>
       backend.read(own((await backend.evaluate(own(backend.upload(table)), program)).batch)),
@@ -148,10 +149,10 @@ describe.each(BACKEND_KINDS)('on the %s', (kind) => {
     };
     const decimal = { type: 'bytes', logicalType: 'decimal', precision: 9, scale: 1 };
     const records = [
-      record(decimal, dbz.unscaledBytes(-15n), time('MicroTimestamp'), 2_000_999),
-      record(variable, { scale: 3, value: dbz.unscaledBytes(1505n) }, time('Date', 'int'), 2),
+      record(decimal, decimalBytes(-15n), time('MicroTimestamp'), 2_000_999),
+      record(variable, { scale: 3, value: decimalBytes(1505n) }, time('Date', 'int'), 2),
       record('string', '7.25', time('NanoTimestamp'), 3_000_000),
-      record(decimal, dbz.unscaledBytes(0n), time('MicroTimestamp'), null, 'd'),
+      record(decimal, decimalBytes(0n), time('MicroTimestamp'), null, 'd'),
       record('string', '7.25', ['null', 'long'], 5),
       framed(99, 'x'),
     ];

@@ -11,6 +11,7 @@ import * as api from '../../src/index.js';
 import { t } from '../../src/index.js';
 import * as dbz from './debezium-support.js';
 import type { Random } from '../support/random.js';
+import { decimalBytes } from '../support/values.js';
 import { JsonStylist } from './json-text.js';
 import { allColumns, anyCase, chunksOf, encode, rowTypeOf } from './support.js';
 import { anyLeafType, anyRow, anyRowType, plainName } from '../support/arbitraries.js';
@@ -171,7 +172,7 @@ fuzz("Debezium's Avro", 4, (random, tally) => {
   const ids = several(8, () =>
     registry.add('damaged', reshaped(random, JSON.stringify(schema), SCHEMA_PARTS)),
   );
-  const valid = envelopes(random, dbz.unscaledBytes).map((one) => framed(id, type.toBuffer(one)));
+  const valid = envelopes(random, decimalBytes).map((one) => framed(id, type.toBuffer(one)));
   const spoil = (record: Buffer) =>
     random(4) === 0
       ? framed(pick(random, ids), record.subarray(5))
