@@ -1,52 +1,28 @@
 import { deepStrictEqual } from 'node:assert';
 import { scoped } from '../../src/compute/scope.js';
 import { columnReader, type Table } from '../../src/data/table.js';
-import { plain } from '../../src/data/types.js';
 import { allMatches } from '../../src/index.js';
 import { clusterLogic, clusterTable } from '../../src/operators/text/clusters.js';
 import { DEFAULT_FLIGHT, flock } from '../../src/operators/text/flock.js';
 import { findPostings } from '../../src/operators/text/postings.js';
+import { signaturesOf } from '../../src/operators/text/signatures.js';
 import { tfIdfLogic } from '../../src/operators/text/tf-idf.js';
 import { buildTrie } from '../../src/operators/text/trie.js';
 import { unicodeTable } from '../../src/operators/text/unicode.js';
-import type { WindowLogic } from '../../src/operators/whole-window/window-logic.js';
-import { rowOf } from '../../src/topology/steps/place.js';
 import type { Bench, Suite } from './case.js';
-import { compareOnTable, running, type Work } from './on-table.js';
-import { firstOf, makeCorpus, tableOf, type Corpus } from './text/corpus.js';
+import { compareOnTable, running } from './on-table.js';
+import { DOCUMENT, firstOf, makeCorpus, tableOf, TOPICS, type Corpus } from './text/corpus.js';
 import { flockOnHost, signaturesOnHost } from './text/host-flock.js';
 import { searchOnHost, tfIdfOnHost, type Postings } from './text/host-terms.js';
+import { asOneWindow } from './text/one-window.js';
 
 const PATTERNS = 5000;
-const TOPICS = 16;
-const DOCUMENT = rowOf([
-  { name: 'text', type: plain('string') },
-  { name: 'id', type: plain('int32') },
-]);
 
 const show = (count: number): string => count.toLocaleString('en-US');
 const documentsIn = ({ starts }: Corpus): number => starts.length - 1;
 const describe = (corpus: Corpus): string =>
   `${show(documentsIn(corpus))} documents, ${(corpus.bytes.length / 1e6).toFixed(1)} MB`;
 const unicode = (): Int32Array => new Int32Array(unicodeTable().buffer);
-
-/** Some columns of the results for one window. */
-function asOneWindow({ backend }: Bench, logic: WindowLogic, columns: readonly number[]): Work {
-  return async (rows, own) => {
-    const results = logic.apply({
-      backend,
-      rows,
-      starts: Uint32Array.of(0, rows.rows),
-      maxRows: Infinity,
-      windowOfRow: () => {
-        throw new Error('There is only one window.');
-      },
-    });
-    for await (const result of results)
-      if ('batch' in result) return own(backend.project(result.batch, columns));
-    throw new Error('The window gave no rows.');
-  };
-}
 
 function benchSearch(bench: Bench, corpus: Corpus): Promise<void> {
   const patterns = corpus.words.slice(5000, 5000 + PATTERNS);
@@ -94,7 +70,7 @@ function spell({ letters, spellings }: Postings, term: number): Buffer {
 }
 
 function benchTfIdf(bench: Bench, corpus: Corpus): Promise<void> {
-  const work = asOneWindow(bench, tfIdfLogic(DOCUMENT, [], 'text'), [0, 1, 2, 3, 4]);
+  const work = asOneWindow(bench.backend, tfIdfLogic(DOCUMENT, [], 'text'), [0, 1, 2, 3, 4]);
   return compareOnTable(bench, tableOf(corpus), work, {
     name: 'TF-IDF',
     input: describe(corpus),
@@ -108,7 +84,7 @@ function benchTfIdf(bench: Bench, corpus: Corpus): Promise<void> {
 function benchClustering(bench: Bench, corpus: Corpus): Promise<void> {
   const { backend } = bench;
   const [table, boids] = [tableOf(corpus), documentsIn(corpus)];
-  const work = asOneWindow(bench, clusterLogic(DOCUMENT, [], 'text', DEFAULT_FLIGHT), [2, 3, 4]);
+  const work = asOneWindow(bench.backend, clusterLogic(DOCUMENT, [], 'text', DEFAULT_FLIGHT), [2, 3, 4]);
   return scoped((ownInput) => {
     const resident = ownInput(backend.upload(table));
     return bench.compare({
@@ -125,7 +101,14 @@ function benchClustering(bench: Bench, corpus: Corpus): Promise<void> {
         scoped(async (own) => {
           const input = own(await phase('upload', () => backend.upload(table)));
           const postings = own(await phase('TF-IDF', () => findPostings(backend.context, input)));
-          const landing = await phase('flock', () => flock(backend.context, postings, boids, DEFAULT_FLIGHT));
+          const landing = await phase('flock', () =>
+            flock(
+              backend.context,
+              own(signaturesOf(backend.context, postings, boids)),
+              boids,
+              DEFAULT_FLIGHT,
+            ),
+          );
           return phase('label', () => clusterTable(landing));
         }),
       check(expected, found) {

@@ -1,5 +1,13 @@
 import type { Table } from '../../../src/data/table.js';
 import { plain } from '../../../src/data/types.js';
+import { rowOf } from '../../../src/topology/steps/place.js';
+
+export const TOPICS = 16;
+/** The columns of `tableOf`. */
+export const DOCUMENT = rowOf([
+  { name: 'text', type: plain('string') },
+  { name: 'id', type: plain('int32') },
+]);
 
 const COMMON_WORDS = 100_000;
 const WORDS_PER_TOPIC = 500;

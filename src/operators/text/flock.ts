@@ -1,20 +1,25 @@
-import { scoped, type Own } from '../../compute/scope.js';
-import type { GpuBatch } from '../../gpu/batch.js';
+import { scoped } from '../../compute/scope.js';
 import type { DeviceBuffer } from '../../gpu/buffer-pool.js';
 import type { GpuContext } from '../../gpu/context.js';
+import type { Failure, Part } from '../parts/part.js';
 import { textKernels } from './kernels.js';
+import { Strip } from './strip.js';
 
-const SIGN = textKernels(['signatures.wgsl', 'signature-layout.wgsl'], ['choose_terms', 'scale_weights']);
-const FLOCK = textKernels(['flock.wgsl', 'signature-layout.wgsl'], ['scatter', 'meet', 'fly', 'find_loners']);
+const FLOCK = textKernels(
+  ['flock.wgsl', 'boids.wgsl', 'signature-layout.wgsl'],
+  ['scatter', 'meet', 'fly', 'find_loners'],
+);
 
-/** As in flock.wgsl and signature-layout.wgsl. */
+/** As in boids.wgsl and flock.wgsl. */
 export const PLANE = 65_536;
-export const MOST_BOIDS = 2 ** 20 - 1;
+const MOST_BOIDS = 2 ** 20 - 1;
 const CELLS = 8;
 const MEETINGS = 16;
 const MATES = 16;
-const SLOTS = 64;
+const ROUTE_WORDS = 4;
 const ALIKE = 4096;
+/** `part` and `parts`, for a window that is not divided. */
+const ONLY_PART = [0, 1];
 
 export interface Flight {
   readonly steps: number;
@@ -31,33 +36,39 @@ export interface Landing {
   readonly hasMates: Uint32Array;
 }
 
-function signaturesOf(context: GpuContext, postings: GpuBatch, documents: number, own: Own): DeviceBuffer {
-  const signatures = own(context.allocateZeroed(4 * SLOTS * documents));
-  const params = [documents, postings.rows];
-  context.dispatch(SIGN.choose_terms, [postings.words, signatures], params, postings.rows);
-  context.dispatch(SIGN.scale_weights, [postings.words, signatures], params, documents);
-  return signatures;
+export function tooManyDocuments(documents: number): Failure | undefined {
+  if (documents <= MOST_BOIDS) return undefined;
+  return {
+    failure: `clusterDocuments() takes ${MOST_BOIDS} documents at once, not ${documents}. Use a shorter window, or keyBy()`,
+  };
 }
 
-/** Flies a boid for each document. `postings` is what `findPostings` gave. One round trip. */
+/** Flies a boid for each signature. With a `part`, only those in its strip, but all parts learn the whole landing. */
 export function flock(
   context: GpuContext,
-  postings: GpuBatch,
+  signatures: DeviceBuffer,
   boids: number,
-  flight: Flight,
+  { steps, similarity }: Flight,
+  part?: Part,
 ): Promise<Landing> {
   return scoped(async (own) => {
-    const { steps, similarity } = flight;
     const seats = CELLS ** 2 * Math.ceil(boids / CELLS ** 2);
-    const state = [2 * boids, 2 * seats, MATES * boids, MATES * boids, 2 * MEETINGS * boids, 2 * boids].map(
-      (words) => own(context.allocateZeroed(4 * words)),
-    );
-    const buffers = [signaturesOf(context, postings, boids, own), ...state];
-    const params = (step: number): number[] => [boids, step, steps, Math.ceil(similarity * ALIKE), seats];
+    const [forces, ...state] = [
+      2 * MEETINGS * boids,
+      ...[2 * boids, 2 * seats, MATES * boids, MATES * boids, 2 * boids, ROUTE_WORDS * boids],
+    ].map((words) => own(context.allocateZeroed(4 * words)));
+    const buffers = [...state, signatures, forces];
+    const least = Math.ceil(similarity * ALIKE);
+    const flightParams = (step: number): number[] => [boids, step, steps, least, seats];
+    const strip = part && new Strip(context, part, boids, state, flightParams);
+    const params = (step: number): number[] => strip?.params(step) ?? [...flightParams(step), ...ONLY_PART];
+
     context.dispatch(FLOCK.scatter, buffers, params(0), boids);
     for (let step = 0; step < steps; step++) {
       context.dispatch(FLOCK.meet, buffers, params(step), Math.max(MEETINGS * boids, seats));
+      if (strip) await strip.exchangeMates(step);
       context.dispatch(FLOCK.fly, buffers, params(step), boids);
+      if (strip) await strip.exchangeBorders(step + 1);
     }
     context.dispatch(FLOCK.find_loners, buffers, params(steps), boids);
     const halves = await context.read([{ buffer: state[0], firstWord: 0, words: 2 * boids }]);

@@ -1,79 +1,13 @@
-// Boids on a square. In each step, every boid meets a few others and then flies. Integers and maxima make the
-// outcome independent of the order of threads, and of the adapter.
-//
-// A cell of the grid has a fixed number of seats, for which its boids draw lots, so a crowd costs no more to look at.
-// A seat or a mate is a priority or a similarity, above one more than a boid's number; zero is nobody.
+// Compiled with boids.wgsl. In each step, every boid meets a few others and then flies. Integers and maxima make the
+// outcome independent of the order of threads, of the adapter, and of the number of parts.
 
-// As in flock.ts.
-const PLANE = 65536;
-const CELLS = 8u;
-const MEETINGS = 16u;
-const MATES = 16u;
-const BOID_BITS = 20u;
-
-const BOID_MASK = (1u << BOID_BITS) - 1u;
-const NOBODY = 0xffffffffu;
-// How many of a boid's meetings are with its mates' mates.
-const INTRODUCTIONS = 4u;
-const SIGHT = PLANE / i32(CELLS);
 const PULL_RANGE = 2 * SIGHT;
 const PUSH_RANGE = 3 * SIGHT / 2;
 // A cosine of one.
 const ALIKE = 4096;
 
-struct Params {
-  boids: u32,
-  step: u32,
-  steps: u32,
-  least_similarity: u32,
-  // The length of each half of `seats`.
-  seats: u32,
-}
-
-@group(0) @binding(0) var<storage, read> signatures: array<vec4u>;
-// These two have a half for even steps and a half for odd ones. A place is x, and y above it.
-@group(0) @binding(1) var<storage, read_write> places: array<u32>;
-@group(0) @binding(2) var<storage, read_write> seats: array<atomic<u32>>;
-// The most similar boids that each has met: one for each remainder of their numbers.
-@group(0) @binding(3) var<storage, read_write> mates: array<atomic<u32>>;
-// The mates as they were before this step.
-@group(0) @binding(4) var<storage, read_write> old_mates: array<u32>;
-@group(0) @binding(5) var<storage, read_write> forces: array<vec2i>;
-@group(0) @binding(6) var<storage, read_write> velocities: array<vec2i>;
-@group(1) @binding(0) var<uniform> params: Params;
-
-fn scramble(value: u32) -> u32 {
-  var bits = (value ^ (value >> 16u)) * 0x7feb352du;
-  bits = (bits ^ (bits >> 15u)) * 0x846ca68bu;
-  return bits ^ (bits >> 16u);
-}
-
-fn boid_in(held: u32) -> u32 {
-  return (held & BOID_MASK) - 1u;
-}
-
-fn place_of(boid: u32) -> vec2i {
-  let place = places[(params.step % 2u) * params.boids + boid];
-  return vec2i(vec2u(place & 0xffffu, place >> 16u));
-}
-
-fn on_plane(place: vec2i) -> vec2u {
-  return vec2u(clamp(place, vec2i(0), vec2i(PLANE - 1)));
-}
-
-// For the first eighth of the steps the grid is one cell, so that any two boids can meet.
-fn seat_at(place: vec2u, step: u32, lot: u32) -> u32 {
-  let side = select(CELLS, 1u, step < params.steps / 8u);
-  let cell = place * side / u32(PLANE);
-  let per_cell = params.seats / (side * side);
-  return (step % 2u) * params.seats + (cell.y * side + cell.x) * per_cell + lot % per_cell;
-}
-
-fn land(boid: u32, place: vec2u, step: u32) {
-  places[(step % 2u) * params.boids + boid] = place.x | (place.y << 16u);
-  let lot = scramble(boid + scramble(step + 1u));
-  atomicMax(&seats[seat_at(place, step, lot & BOID_MASK)], (lot & ~BOID_MASK) | (boid + 1u));
-}
+@group(0) @binding(6) var<storage, read> signatures: array<vec4u>;
+@group(0) @binding(7) var<storage, read_write> forces: array<vec2i>;
 
 fn similarity_of(boid: u32, other: u32) -> u32 {
   var products = vec4u();
@@ -84,14 +18,6 @@ fn similarity_of(boid: u32, other: u32) -> u32 {
     products += select(vec4u(), (left >> vec4u(TERM_BITS)) * (right >> vec4u(TERM_BITS)), is_same_term);
   }
   return min(dot(products, vec4u(1u)) / 64u, u32(ALIKE) - 1u);
-}
-
-fn mate_of_mate(boid: u32, lot: u32) -> u32 {
-  let mate = boid_in(old_mates[boid * MATES + lot % MATES]);
-  if (mate == NOBODY) {
-    return NOBODY;
-  }
-  return boid_in(old_mates[mate * MATES + (lot >> 8u) % MATES]);
 }
 
 // From the boid's own cell or one of the eight around it.
@@ -118,7 +44,9 @@ fn scatter(@builtin(global_invocation_id) id: vec3u) {
   let boid = threadIndex(id);
   if (boid < params.boids) {
     let lot = scramble(boid + 1u);
-    land(boid, u32(PLANE) / 4u + vec2u(lot & 0x7fffu, lot >> 17u), 0u);
+    let place = u32(PLANE) / 4u + vec2u(lot & 0x7fffu, lot >> 17u);
+    land(boid, place, 0u);
+    routes[boid].strip = strip_at(i32(place.y));
   }
 }
 
@@ -130,10 +58,10 @@ fn meet(@builtin(global_invocation_id) id: vec3u) {
     atomicStore(&seats[((params.step + 1u) % 2u) * params.seats + meeting], 0u);
   }
   let boid = meeting / MEETINGS;
-  if (boid >= params.boids) {
+  if (boid >= params.boids || !is_here(boid)) {
     return;
   }
-  let lot = scramble(meeting + scramble(~params.step));
+  let lot = meeting_lot(meeting);
   let is_introduction = meeting % MEETINGS < INTRODUCTIONS;
   var other: u32;
   if (is_introduction) {
@@ -161,19 +89,23 @@ fn fly(@builtin(global_invocation_id) id: vec3u) {
   if (boid >= params.boids) {
     return;
   }
+  let flies_here = is_here(boid);
   let place = place_of(boid);
   var toward_mates = vec2i();
   var weights = 0;
   for (var slot = boid * MATES; slot < (boid + 1u) * MATES; slot++) {
     let held = atomicLoad(&mates[slot]);
     old_mates[slot] = held;
-    if (held != 0u) {
+    if (flies_here && held != 0u) {
       let similarity = i32(held >> BOID_BITS);
       let weight = similarity * similarity / 1024 + 1;
       // In sixteenths, so that the sum fits.
       toward_mates += weight * ((place_of(boid_in(held)) - place) / 16);
       weights += weight;
     }
+  }
+  if (!flies_here) {
+    return;
   }
   var force = vec2i();
   for (var meeting = boid * MEETINGS; meeting < (boid + 1u) * MEETINGS; meeting++) {
@@ -196,6 +128,6 @@ fn find_loners(@builtin(global_invocation_id) id: vec3u) {
     for (var slot = boid * MATES; slot < (boid + 1u) * MATES; slot++) {
       held |= old_mates[slot];
     }
-    places[((params.step + 1u) % 2u) * params.boids + boid] = u32(held != 0u);
+    places[place_word(boid, params.step + 1u)] = u32(held != 0u);
   }
 }

@@ -1,4 +1,4 @@
-// As in flock.ts. No buffer holds so many postings that a term's number outgrows a slot and TERM_BITS.
+// As in signatures.ts. A term's number is below that of the postings, which must fit a slot and TERM_BITS.
 const SLOTS = 64u;
 const TERM_BITS = 22u;
 const TERM_MASK = (1u << TERM_BITS) - 1u;

@@ -3,6 +3,7 @@ import type { RowShape } from '../../data/schema.js';
 import { describeType, type RowType } from '../../data/types.js';
 import { clusterLogic } from '../../operators/text/clusters.js';
 import { DEFAULT_FLIGHT } from '../../operators/text/flock.js';
+import { MOST_STRIPS } from '../../operators/text/strip.js';
 import { tfIdfLogic } from '../../operators/text/tf-idf.js';
 import { invalidJob } from '../invalid-job.js';
 import { RowReference } from '../row-reference.js';
@@ -23,6 +24,8 @@ export interface ClusterOptions<Text extends string> extends DocumentOptions<Tex
   readonly similarity?: number;
   /** How many steps the boids fly. Default: 100. */
   readonly steps?: number;
+  /** Among how many tasks each window is divided, up to 32. The clusters are the same. Default: 1. */
+  readonly parts?: number;
 }
 
 function checkText(input: RowType, name: string, where: string): string {
@@ -31,6 +34,11 @@ function checkText(input: RowType, name: string, where: string): string {
   throw invalidJob(
     `${where} needs a string, but "${name}" is ${describeType(type)}. Name the text with { of }.`,
   );
+}
+
+function checkCount(count: number, name: string, most: number, where: string): void {
+  if (!Number.isInteger(count) || count < 1 || count > most)
+    throw invalidJob(`${where} needs ${name} to be a whole number from 1 to ${most}, not ${String(count)}.`);
 }
 
 /** For `apply`: a row for each document and term in a window, with the document's other columns. */
@@ -50,15 +58,18 @@ export function clusterDocuments<S extends RowShape & Documents<Text>, const Tex
   options: ClusterOptions<Text> = {},
 ): WindowFunction<S, With<S, { cluster: 'int32' | null; x: 'float32'; y: 'float32' }>> {
   const where = 'clusterDocuments()';
-  checkOptionNames(options, ['of', 'similarity', 'steps'], where);
-  const { of = 'text', similarity = DEFAULT_FLIGHT.similarity, steps = DEFAULT_FLIGHT.steps } = options;
+  checkOptionNames(options, ['of', 'similarity', 'steps', 'parts'], where);
+  const {
+    of = 'text',
+    similarity = DEFAULT_FLIGHT.similarity,
+    steps = DEFAULT_FLIGHT.steps,
+    parts = 1,
+  } = options;
   if (typeof similarity !== 'number' || !(similarity > 0 && similarity < 1))
     throw invalidJob(`${where} needs a similarity above 0 and below 1, not ${String(similarity)}.`);
-  if (!Number.isInteger(steps) || steps < 1 || steps > MOST_STEPS)
-    throw invalidJob(
-      `${where} needs steps to be a whole number from 1 to ${MOST_STEPS}, not ${String(steps)}.`,
-    );
+  checkCount(steps, 'steps', MOST_STEPS, where);
+  checkCount(parts, 'parts', MOST_STRIPS, where);
   return new WindowFunction((input, keys) =>
-    clusterLogic(input, keys, checkText(input, of, where), { similarity, steps }),
+    clusterLogic(input, keys, checkText(input, of, where), { similarity, steps }, parts),
   );
 }

@@ -8,7 +8,17 @@ import { useBackends } from '../../support/backends.js';
 import { planOf, runJob } from '../../support/run-job.js';
 import { mapValues, through } from '../kernel/support.js';
 import { purityOf, tfIdfOf } from './references.js';
-import { byWindow, Document, numbered, onFile, Post, postsOf, randomText, seeded } from './support.js';
+import {
+  byWindow,
+  Document,
+  numbered,
+  onFile,
+  onTopics,
+  Post,
+  postsOf,
+  randomText,
+  seeded,
+} from './support.js';
 
 const backends = useBackends();
 const inWindows = async (posts, work, options) =>
@@ -83,15 +93,6 @@ describe('tfIdf', () => {
 });
 
 describe('clusterDocuments', () => {
-  /** Two words in five are the topic's own. */
-  function onTopics(count: number, topics: number) {
-    const random = seeded(count);
-    const zipf = (words: number) => Math.floor(words ** (random(1000) / 1000));
-    const labels = Array.from({ length: count }, () => random(topics));
-    const word = (topic: number) => (random(5) < 2 ? `t${topic}x${zipf(200)}` : `w${zipf(20_000)}`);
-    return { labels, texts: labels.map((topic) => Array.from({ length: 80 }, () => word(topic)).join(' ')) };
-  }
-
   it('finds the topics of a file, and lands where a plain loop does', async () => {
     const { labels, texts } = onTopics(200, 5);
     const all = [...texts, 'unlike anything', ''];
@@ -143,6 +144,7 @@ it.each([
   [() => tfIdf({ of: 'body' }), '"body"'],
   [() => tfIdf({ column: 'text' }), '"column"'],
   [() => clusterDocuments({ similarity: 0 }), 'a similarity above 0 and below 1, not 0'],
+  [() => clusterDocuments({ parts: 33 }), 'parts to be a whole number from 1 to 32, not 33'],
   [() => clusterDocuments({ steps: 0.5 }), 'a whole number from 1 to 10000'],
 ])('a mistake is named: %#', (work, message) => {
   const build = (env) =>

@@ -6,7 +6,7 @@ import { cachedFolder, run, say } from '../../../scripts/setup/commands.js';
 import { clusterDocuments } from '../../../src/index.js';
 import { useBackends } from '../../support/backends.js';
 import { purityOf } from './references.js';
-import { numbered, onFile, seeded } from './support.js';
+import { byId, numbered, onFile, seeded } from './support.js';
 
 const backends = useBackends();
 
@@ -28,9 +28,17 @@ function textsIn(folder: string) {
     .map((name) => ({ name, text: readFileSync(join(folder, name), 'utf8') }));
 }
 
-/** Chance is the purity of clusters of the same sizes, with the labels shuffled. */
+const landings = (rows) => byId(rows).map(({ id, cluster, x, y }) => [id, cluster, x, y].join());
+
+/** In 1, 2 and 5 parts alike. Chance is the purity of clusters of the same sizes, with the labels shuffled. */
 async function measure(name: string, documents: { text: string; label: unknown }[]) {
-  const found = await onFile(backends.gpu, numbered(documents.map(({ text }) => text)), clusterDocuments());
+  const rows = numbered(documents.map(({ text }) => text));
+  const found = await onFile(backends.gpu, rows, clusterDocuments());
+  for (const parts of [2, 5])
+    expect(
+      landings(await onFile(backends.gpu, rows, clusterDocuments({ parts }))),
+      `in ${parts} parts`,
+    ).toEqual(landings(found));
   const clusters = found.map(({ cluster }) => cluster);
   const labels = found.map(({ id }) => documents[id].label);
   const random = seeded(1);

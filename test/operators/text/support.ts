@@ -6,6 +6,8 @@ export const Post = t.row({ id: t.string, site: t.string, body: t.string, ts: t.
 
 export const numbered = (texts: (string | null)[]) => texts.map((text, id) => ({ id, text }));
 
+export const byId = (rows) => rows.toSorted((a, b) => a.id - b.id);
+
 export function seeded(seed: number) {
   let state = seed;
   return (below: number) => {
@@ -19,6 +21,15 @@ export const CHARACTERS = [...'aaabAB1   -éÉßΣςσİKȺ日𐐀𐐨😀—\u0
 
 export function randomText(random: (below: number) => number, length: number) {
   return Array.from({ length }, () => CHARACTERS[random(CHARACTERS.length)]).join('');
+}
+
+/** Two words in five are the topic's own. */
+export function onTopics(count: number, topics: number) {
+  const random = seeded(count);
+  const zipf = (words: number) => Math.floor(words ** (random(1000) / 1000));
+  const labels = Array.from({ length: count }, () => random(topics));
+  const word = (topic: number) => (random(5) < 2 ? `t${topic}x${zipf(200)}` : `w${zipf(20_000)}`);
+  return { labels, texts: labels.map((topic) => Array.from({ length: 80 }, () => word(topic)).join(' ')) };
 }
 
 /** The results of `work` over a file of documents. */
