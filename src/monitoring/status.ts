@@ -1,4 +1,4 @@
-import type { Activity, Lateness } from '../ports/measurements.js';
+import type { Activity, Lateness, PartProgress } from '../ports/measurements.js';
 
 // What /api/status and `gstream status --json` give. Rates are per second, shares run from 0 to 1, and null
 // means "not known". The browser reads this file too, so it imports nothing of Node's.
@@ -190,6 +190,8 @@ export interface PartitionStatus {
   /** The share of the time that it waited for a later operator, a database or a commit. */
   readonly backpressure: number | null;
   readonly note: 'idle' | 'loading' | 'rebuilding' | 'reading' | 'ended' | null;
+  /** Only where it holds parts of a graph or of a clustering. */
+  readonly parts?: readonly PartProgress[];
 }
 
 export interface RejectionSample {

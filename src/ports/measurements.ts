@@ -27,3 +27,12 @@ export interface Lateness {
   /** The source's `outOfOrder` that would have kept the watermark that low. */
   readonly boundMs: number;
 }
+
+/** One part of an operator that is divided into parts. */
+export interface PartProgress {
+  readonly index: number;
+  /** The superstep that it is in, from 0; null between windows. */
+  readonly step: number | null;
+  /** The parts whose messages it lacks for that step. */
+  readonly waitsFor: readonly number[];
+}

@@ -1,6 +1,6 @@
 import type { GStreamError } from '../data/errors.js';
 import type { Throttle } from './job-log.js';
-import type { Activity, Lateness } from './measurements.js';
+import type { Activity, Lateness, PartProgress } from './measurements.js';
 
 export type { Activity, Lateness };
 
@@ -41,6 +41,8 @@ export interface TaskFacts {
   readonly stateBytes?: number;
   readonly watermarkMs?: number;
   readonly isRebuilding?: boolean;
+  /** Those that it holds, if any. */
+  readonly parts?: readonly PartProgress[];
 }
 
 /** Follows a lane closely, for its pod's dashboard and probes. Stages go by `nameOfStage`. */

@@ -55,6 +55,27 @@ test('a partition belongs to the live claim of the latest generation', () => {
   expect([partitions.map(({ pod }) => pod), verdict.state]).toEqual([['new', null], 'rebalancing']);
 });
 
+test("the verdict gives the step of an operator's parts, and names those that hold up the rest", () => {
+  const progress = [
+    { index: 0, step: 12, waitsFor: [1, 2, 3] },
+    { index: 1, step: 11, waitsFor: [2] },
+    { index: 2, step: 11, waitsFor: [] },
+  ];
+  const pods = progress.map((part, partition) => {
+    const pod = new FakePod(`pod-${partition}`);
+    pod.lane.assigned(1, 0, () => [{ topic: SHUFFLE, partition, parts: [part] }]);
+    return pod.spend('idle', 1000).known();
+  });
+  const { verdict, partitions } = statusOf(
+    pods,
+    [0, 1, 2, 3].map((partition) => shuffleLag(partition, 0)),
+  );
+  expect(verdict.detail).toContain(
+    'The parts of operator windows are at step 12, and wait for part 2 (lane 0 of pod-2), part 3 (which no lane has).',
+  );
+  expect(partitions.map(({ parts }) => parts?.[0])).toEqual([...progress, undefined]);
+});
+
 test('lag that has waited is catching up or falling behind, by its trend', () => {
   const pod = idle('a', ['bids/0', `${SHUFFLE}/0`]).known();
   const verdictAfter = (earlierLag: number, waitedMs: number) => {

@@ -36,6 +36,7 @@ const task = fields({
   watermarkMs: optional(number),
   rate: optional(number),
   backpressure: optional(number),
+  parts: optional(listOf(fields({ index: number, step: optional(number), waitsFor: listOf(number) }))),
 });
 const lane = fields({
   state: text,

@@ -1,5 +1,5 @@
 import type { JobStatus, PartitionStatus } from '../status.js';
-import { formatBytes, formatCount, formatDuration, formatRate } from '../wording.js';
+import { formatBytes, formatCount, formatDuration, formatRanges, formatRate } from '../wording.js';
 import { byId, el, empty, show, styled, table, titled } from './dom.js';
 import { colourOfPod } from './pods.js';
 
@@ -64,7 +64,7 @@ function topicRow(tasks: readonly PartitionStatus[], status: JobStatus): HTMLEle
     const cell = el(
       `.cell${pod === null ? '.unowned' : ''}${holds ? '.holder' : ''}${mark ? `.${mark}` : ''}`,
       String(partition),
-      isRoomy && el('small', mark ?? formatCount(lagOffsets ?? 0)),
+      isRoomy && el('small', mark ?? stepOf(task) ?? formatCount(lagOffsets ?? 0)),
     );
     return styled(titled(cell, facts.join('\n')), {
       '--pod': pod === null ? 'var(--bad)' : colourOfPod(pod),
@@ -76,6 +76,24 @@ function topicRow(tasks: readonly PartitionStatus[], status: JobStatus): HTMLEle
     el('.label', titled(el('b', el('bdi', name)), tasks[0].topic), el('span', kind)),
     el(isRoomy ? '.cells.roomy' : '.cells', ...cells),
   );
+}
+
+function stepOf({ parts = [] }: PartitionStatus): string | undefined {
+  const steps = parts.flatMap(({ step }) => step ?? []);
+  return steps.length > 0 ? `step ${Math.min(...steps)}` : undefined;
+}
+
+function describeParts({ parts }: PartitionStatus): string | null {
+  const texts = parts?.map(({ index, step, waitsFor }) =>
+    [
+      `part ${index}`,
+      step !== null && `step ${step}`,
+      waitsFor.length > 0 && `waits for ${formatRanges(waitsFor)}`,
+    ]
+      .filter(Boolean)
+      .join(', '),
+  );
+  return texts?.join('; ') ?? null;
 }
 
 /** One for each of the headings. */
@@ -90,6 +108,6 @@ function factsOf(task: PartitionStatus, status: JobStatus): (string | null)[] {
     lagOffsets === null ? null : formatCount(lagOffsets),
     watermarkDelayMs === null ? null : formatDuration(watermarkDelayMs),
     stateBytes === null ? null : formatBytes(stateBytes),
-    aheadMs === null ? note : `${formatDuration(aheadMs)} ahead of the clock`,
+    aheadMs === null ? (note ?? describeParts(task)) : `${formatDuration(aheadMs)} ahead of the clock`,
   ];
 }

@@ -48,6 +48,7 @@ export function placePartitions(
       rate: owner?.task.rate ?? null,
       backpressure: owner?.task.backpressure ?? null,
       note: noteOn(lag, owner?.task),
+      parts: owner?.task.parts ?? undefined,
     };
   });
 }

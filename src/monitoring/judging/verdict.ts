@@ -1,6 +1,7 @@
 import { countsOf } from '../collecting/archive.js';
 import type { Failure, Flows, JobState, Lag, PartitionStatus, Sample, Verdict } from '../status.js';
 import type { Observations } from './observations.js';
+import { describePartWaits } from './part-waits.js';
 import { describeAhead, furthestAhead } from './watermark-holder.js';
 import { DEPENDENCY_NAMES, formatDuration, formatRate, formatShare, plural } from '../wording.js';
 
@@ -36,7 +37,8 @@ export function verdictOf(
   partitions: readonly PartitionStatus[],
   { recordsIn, lateRecords, badRecords }: Flows,
 ): Verdict {
-  const pace = paceOf(seen, lag, partitions);
+  const found = paceOf(seen, lag, partitions);
+  const pace = { ...found, detail: sentences([found.detail, ...describePartWaits(partitions)]) };
   const usual = { ...pace, tone: TONES[pace.state] };
   if (!['keeping-up', 'catching-up', 'behind'].includes(pace.state)) return usual;
   const kinds = Object.entries({ late: lateRecords, bad: badRecords }).filter(([, rate]) => rate > 0);

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { scoped, Scope, type Own } from '../../compute/scope.js';
 import type { Table } from '../../data/table.js';
+import type { PartProgress } from '../../ports/measurements.js';
 import type { Span } from '../../state/due-bounds.js';
 import type { HashRange } from '../../state/hash-range.js';
 import type { Frame } from '../core/frame.js';
@@ -48,7 +49,7 @@ export class Solver {
   /** It has had the results that are due up to this instant. */
   solvedThrough = -Infinity;
   /** The parts of the problem in hand. */
-  parts: readonly Supersteps[] = [];
+  private parts: readonly Supersteps[] = [];
   private readonly mailbox: Mailbox;
   /** The messages up to this instant have been sent, and none is known to be lost. */
   private sentThrough = -Infinity;
@@ -63,6 +64,13 @@ export class Solver {
     private readonly shared: SharedMailbox | undefined,
   ) {
     this.mailbox = shared ?? new LocalMailbox();
+  }
+
+  get progress(): PartProgress[] {
+    return this.indexes.map((index, local) => {
+      const part = this.parts.at(local);
+      return { index, step: part?.step ?? null, waitsFor: [...(part?.awaited ?? [])] };
+    });
   }
 
   /**

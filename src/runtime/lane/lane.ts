@@ -248,5 +248,6 @@ function factsOf(task: Task): TaskFacts {
   const { topic, partition, records } = task;
   if (!(task instanceof KeyedTask)) return { topic, partition, records };
   const { stateBytes, isRebuilding, operator } = task;
-  return { topic, partition, records, stateBytes, isRebuilding, watermarkMs: operator.outputWatermarkMs };
+  const [watermarkMs, parts] = [operator.outputWatermarkMs, operator.solver?.progress];
+  return { topic, partition, records, stateBytes, isRebuilding, watermarkMs, parts };
 }

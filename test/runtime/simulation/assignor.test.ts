@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { TopicPartition } from '../../../src/ports/log.js';
-import { assignPartitions } from '../../../src/runtime/cluster/assignor.js';
+import { assignPartitions, partitionsOfParts } from '../../../src/runtime/cluster/assignor.js';
 import { allPartitions, nameOf } from '../../../src/runtime/cluster/topics.js';
 
 type Shares = Map<string, TopicPartition[]>;
@@ -76,4 +76,32 @@ test('a partition that two members claim goes to one, and claims on none are ign
     ]),
   );
   expect([...after.values()].map((tasks) => tasks.map(nameOf))).toEqual([['shuffle/0'], ['shuffle/1']]);
+});
+
+test("an operator's parts are spread evenly as members come and go, and then stay", () => {
+  const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1, maxLength: 4 });
+  const property = fc.property(fc.integer({ min: 2, max: 16 }), sizes, (parts, groupSizes) => {
+    const counts = new Map([
+      ['input', 3],
+      ['shuffle', 16],
+    ]);
+    const withParts = partitionsOfParts(parts, 16).map((partition) => `shuffle/${partition}`);
+    const assignAfter = (size: number, before: Shares) =>
+      assignPartitions(
+        membersOf(size).map((memberId) => ({ memberId, owned: before.get(memberId) ?? [] })),
+        counts,
+        new Map([['shuffle', parts]]),
+      );
+    let shares: Shares = new Map();
+    for (const size of groupSizes) {
+      shares = assignAfter(size, shares);
+      const held = [...shares.values()].map(
+        (tasks) => tasks.filter((task) => withParts.includes(nameOf(task))).length,
+      );
+      expect([spreadOf(held) <= 1, held.reduce((sum, count) => sum + count)]).toEqual([true, parts]);
+      expect([...shares.values()].flat()).toHaveLength(19);
+      expect(moved(shares, assignAfter(size, shares))).toBe(0);
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
 });

@@ -169,12 +169,11 @@ test.each(['runs on', 'has restarted'])(
           .at(-1)
           .includes(INPUT),
     );
-    cluster.trap('commitOffsets', () => undefined, slow);
-    cluster.hooks.beforeStep = () => cluster.trap('send', ({ host }) => host.freeze(1500), slow);
+    // It reads its results from the device after its last message, so the others commit theirs first.
+    slow.device.delayMs = 1500;
     cluster.feed(30);
     await cluster.until('some results are out', () => cluster.output('out').length > 0);
-    cluster.hooks.beforeStep = undefined;
-    cluster.clearTraps();
+    expect(slow.engine.metrics.snapshot().recordsOut ?? 0).toBe(0);
     for (const { host } of fate === 'runs on' ? [slow] : lanes) host.isDead = true;
     for (const [scope, objects] of cluster.redis.scopes) if (scope.endsWith(':messages')) objects.clear();
     cluster.startLane();
