@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { hop, job, json, kafka, t } from '../../../src/index.js';
 import type { Part } from '../../../src/operators/parts/part.js';
+import { Incarnation } from '../../../src/runtime/cluster/incarnation.js';
+import { StoreMailbox } from '../../../src/runtime/lane/store-mailbox.js';
 import { countInParts } from '../../support/in-parts.js';
 import { saveAndKill } from './save.js';
 import { FIRST_EVENT_MS } from './scenario.js';
@@ -74,6 +76,24 @@ class Cluster extends World {
     const lanes = Array.from({ length: PARTS }, () => this.startLane());
     await this.pass(5000);
     return lanes;
+  }
+
+  /** Until some parts have committed a window's results, and the slow lane's has not. */
+  async leaveOneBehind(): Promise<{ lanes: Pod[]; slow: Pod }> {
+    const lanes = await this.spread();
+    // The lane with the source must be quick to close the window.
+    const slow = lanes.find(
+      ({ host }) =>
+        !this.logged(new RegExp(`${host.name} assigned`))
+          .at(-1)
+          .includes(INPUT),
+    );
+    // It reads its results from the device after its last message.
+    slow.device.delayMs = 3000;
+    this.feed(30);
+    await this.until('some results are out', () => this.output('out').length > 0);
+    expect(slow.engine.metrics.snapshot().recordsOut ?? 0).toBe(0);
+    return { lanes, slow };
   }
 
   output(topic: string): string[] {
@@ -160,20 +180,7 @@ test.each(['runs on', 'has restarted'])(
   'a part that has committed a window and %s redoes it for one that has not',
   async (fate) => {
     const cluster = new Cluster(3);
-    const lanes = await cluster.spread();
-    // The lane with the source must live to close the window.
-    const slow = lanes.find(
-      ({ host }) =>
-        !cluster
-          .logged(new RegExp(`${host.name} assigned`))
-          .at(-1)
-          .includes(INPUT),
-    );
-    // It reads its results from the device after its last message, so the others commit theirs first.
-    slow.device.delayMs = 1500;
-    cluster.feed(30);
-    await cluster.until('some results are out', () => cluster.output('out').length > 0);
-    expect(slow.engine.metrics.snapshot().recordsOut ?? 0).toBe(0);
+    const { lanes, slow } = await cluster.leaveOneBehind();
     for (const { host } of fate === 'runs on' ? [slow] : lanes) host.isDead = true;
     for (const [scope, objects] of cluster.redis.scopes) if (scope.endsWith(':messages')) objects.clear();
     cluster.startLane();
@@ -194,15 +201,42 @@ test('a damaged message is written again', async () => {
   expect(cluster.logged(/Its sender will write it again/)).not.toEqual([]);
 });
 
-test.each([1, 2, 5])('parts carry on from a savepoint at parallelism %i', async (maxParallelism) => {
-  const cluster = new Cluster(maxParallelism);
-  await cluster.spread();
-  await cluster.run(4);
-  cluster.feed(60);
-  const before = cluster.output('out').length;
-  await cluster.until('some results are out', () => cluster.output('out').length > before);
-  const savepointPath = await saveAndKill(cluster);
-  cluster.feed(20);
-  for (let lane = 0; lane < 2; lane++) cluster.startLane({ start: { savepointPath, maxParallelism } });
-  await cluster.finish();
+test.each([1, 2, 5])(
+  'parts that have got unequally far carry on from a savepoint at parallelism %i',
+  async (maxParallelism) => {
+    const cluster = new Cluster(maxParallelism);
+    await cluster.leaveOneBehind();
+    const savepointPath = await saveAndKill(cluster);
+    cluster.feed(20);
+    for (let lane = 0; lane < 2; lane++) cluster.startLane({ start: { savepointPath, maxParallelism } });
+    await cluster.finish();
+  },
+);
+
+test('a large message goes in pieces, and only to a part of the same version', async () => {
+  const cluster = new Cluster(1);
+  const bytes = Buffer.alloc(33 * 2 ** 20, 'abcdefg');
+  const address = { instant: 1, problem: 0, step: 0, from: 0, to: 1 };
+  const heard = new Map<string, Uint8Array>();
+  cluster.spawn(async ({ services, stop: { signal } }) => {
+    const incarnation = new Incarnation('job', {
+      shufflePartitions: 2,
+      sourceStarts: [],
+      shuffleStarts: [],
+    } as never);
+    const mailboxOf = (partition: number, version: string) =>
+      new StoreMailbox({ services, incarnation } as never, 'apply-1', partition, { count: 2, version });
+    await mailboxOf(0, 'old').send(address, { kind: 'data', bytes }, signal);
+    await Promise.all(
+      ['old', 'new'].map(async (version) =>
+        heard.set(version, (await mailboxOf(1, version).receive(address, signal)).bytes),
+      ),
+    );
+  });
+  await cluster.pass(2000);
+  expect([cluster.messages.length, [...heard.keys()], bytes.equals(heard.get('old'))]).toEqual([
+    3,
+    ['old'],
+    true,
+  ]);
 });
