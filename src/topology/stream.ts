@@ -39,6 +39,7 @@ import type { WindowFunction } from './steps/whole-window.js';
 import { attachWindows, checkWindow, lateRows } from './steps/windows.js';
 
 // These classes only carry types and documentation. What each step does is in steps/.
+// They share a file because each returns the others, and files may not import each other in a circle.
 // Each `apply` has window functions first: they infer their input from the first overload that is tried.
 
 type Selected<R> = Stream<Extract<ShapeOf<R>, RowShape>>;

@@ -1,3 +1,7 @@
+/**
+ * JSON. On the host, the *scanner* checks a record's syntax and notes a *token*, the kind and the bytes of its value,
+ * for each wanted field. The *reader* then converts those tokens. An *alias* is another key that may stand for a field.
+ */
 import { GStreamError } from '../../data/errors.js';
 import type { RowShape, Type } from '../../data/schema.js';
 import { loadWgsl } from '../../gpu/kernel.js';

@@ -1,3 +1,8 @@
+/**
+ * What the operators that pass rows on in order share. A stored row has a *head*, its key's hash and its keys; a
+ * *sequence*, which orders the rows of one key; and a *payload*, the input's other columns that later steps use. A row
+ * is *done* once its results have been emitted.
+ */
 import { flatten } from '../../data/flatten.js';
 import { describeType, type RowType } from '../../data/types.js';
 import { call } from '../../expressions/call.js';

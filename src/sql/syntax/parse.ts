@@ -1,3 +1,8 @@
+/**
+ * Parses a script into the tree of `ast.ts`. The grammar is one Chevrotain parser, built as a chain of classes from
+ * `Grammar` up to `StatementGrammar`, each adding the rules of one part of the language. Every node has `at`, its
+ * offset in the script, so that errors can point at it.
+ */
 import { EOF, type IToken } from 'chevrotain';
 import { fail, nearestName, refuse } from '../sql-error.js';
 import type { Statement } from './ast.js';

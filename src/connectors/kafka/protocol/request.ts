@@ -1,3 +1,8 @@
+/**
+ * Kafka's requests. Each function in this folder returns a *request*: the body to send, and how to read the response.
+ * Comments give the bytes as `name:type`, with an array in brackets. A *flexible* version of a request has varint
+ * lengths and tagged fields.
+ */
 import type { TopicPartition } from '../../../ports/log.js';
 import { Reader } from './reader.js';
 import { Writer, type Body } from './writer.js';

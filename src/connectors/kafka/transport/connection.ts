@@ -1,3 +1,7 @@
+/**
+ * A *connection* is one socket to one broker, with its login. A *pool* opens more of them when requests overlap. A
+ * *throttle* is a pause that a broker asks of a client that is over its quota.
+ */
 import type { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { GStreamError, messageOf } from '../../../data/errors.js';
