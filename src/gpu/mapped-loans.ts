@@ -2,6 +2,7 @@ import { allOrFirstFault } from '../data/attempts.js';
 import { GStreamError } from '../data/errors.js';
 import { IdleList } from '../data/idle-list.js';
 import { sizeClass, type DeviceBuffer } from './buffer-pool.js';
+import { isCached } from './cached-memory.js';
 import type { DeviceWatch } from './device-watch.js';
 import { MapMode } from './flags.js';
 import type { Recorder } from './recorder.js';
@@ -41,8 +42,9 @@ interface Slot {
 
 /** Lends mapped buffers to sockets. A buffer is mapped again once it is sent, so its bytes are on both sides. */
 export class MappedLoans {
-  /** False where memory must be zeroed, which would cost the host what a loan saves it. */
+  /** False where memory must be zeroed, or is slow to read. Either would cost the host more than a loan saves it. */
   isLending = true;
+  private isCached: boolean | undefined;
   private readonly lent = new Map<Slot, () => void>();
   /** They are mapped, and no range of them has been taken. */
   private readonly idle = new IdleList<GPUBuffer>({
@@ -65,7 +67,14 @@ export class MappedLoans {
     if (!this.isLending || size < MIN_BYTES || size > this.allocator.maxBufferBytes) return undefined;
     const buffer = this.take(sizeClass(size));
     const slot = buffer && { buffer, size: 4 * Math.ceil(size / 4) };
-    if (!slot || !this.rangeOf(slot)) return undefined;
+    const mapped = slot && this.rangeOf(slot);
+    if (!mapped) return undefined;
+    this.isCached ??= isCached(mapped);
+    if (!this.isCached) {
+      this.isLending = false;
+      buffer.destroy();
+      return undefined;
+    }
     this.lent.set(slot, onRevoked);
     return {
       memory: () => {
