@@ -63,11 +63,17 @@ export class Dialects implements Decoder {
     const { backend, sorter, recordColumn } = this.parts;
     const sorted = chunks.map((chunk) => sorter.sort(chunk));
     const payloads = sorted.map((chunk) => chunk.payloads);
-    const byRecord = sorted.flatMap(({ encodings }) => encodings);
+    // `flatMap` is several times slower.
+    const byRecord = ([] as Encodings[]).concat(...sorted.map(({ encodings }) => encodings));
     const tombstones = tombstonesIn(payloads);
-    // A tombstone says nothing, and must not cost a pass of its own.
-    const spoken = byRecord.filter((_, record) => !tombstones.has(record));
-    const found = new Map([...new Set(spoken)].map((encodings) => [encodings, this.dialectOf(encodings)]));
+    const found = new Map<Encodings, Dialect>();
+    let last: Encodings | undefined;
+    for (let record = 0; record < byRecord.length; record++) {
+      // A tombstone says nothing, and must not cost a pass of its own.
+      if (byRecord[record] === last || tombstones.has(record)) continue;
+      last = byRecord[record];
+      if (!found.has(last)) found.set(last, this.dialectOf(last));
+    }
     const dialects = found.size > 0 ? new Set(found.values()) : new Set([this.usual]);
     return scoped(async (own) => {
       const parts: Decoded[] = [];
