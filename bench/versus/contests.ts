@@ -41,7 +41,7 @@ const WINDOW: Omit<Contest, 'name'> = {
 const SHORTER_WINDOW = { ...WINDOW, records: 32 * MILLION };
 const HEAVY = { ...WINDOW, records: 12 * MILLION };
 const REWRITE = { ...HEAVY, query: 'rewrite', output: 'keyed', target: 8 } as const;
-const UPDATING = { ...HEAVY, output: 'upserts', target: 6 } as const;
+const UPDATING = { ...WINDOW, records: 8 * MILLION, output: 'upserts', target: 6 } as const;
 const NEXMARK = { ...UPDATING, tables: ['auction', 'bid'] };
 
 /** Those of the targets for fetching alone, latency and memory; and for the CPU backend. */

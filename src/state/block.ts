@@ -1,4 +1,4 @@
-import { layoutOf } from '../data/layout.js';
+import { isInHeap, layoutOf } from '../data/layout.js';
 import { sliceTable, tableBytes, type Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
 import { corrupt, HEADER_BYTES, sealInPlace, unseal } from './envelope.js';
@@ -47,13 +47,67 @@ export function encodeBlock(table: Table): Buffer {
   return block.bytes;
 }
 
+/** For a table's only owner. If the table lies in a block, that gets a new checksum when it is next encoded. */
+export function wordsToEdit(table: Table): Uint32Array {
+  const block = blocks.get(table);
+  if (block) block.isSealed = false;
+  return table.words;
+}
+
+/** The bytes of a block whose checksum and columns are right. */
+export interface CheckedBlock {
+  readonly bytes: Uint8Array;
+  readonly rows: number;
+}
+
+/** `what` names the block in errors. */
+export function checkBlock(bytes: Uint8Array, types: readonly ColumnType[], what: string): CheckedBlock {
+  const payload = unseal('block', bytes, what);
+  if (payload.readUInt32LE(4) !== layoutOf(types).planes)
+    throw corrupt(what, "its columns are not this operator's");
+  return { bytes, rows: payload.readUInt32LE(0) };
+}
+
 /** The table shares no memory with `bytes`. */
 export function decodeBlock(bytes: Uint8Array, types: readonly ColumnType[], what: string): Table {
-  const planes = unseal('block', bytes, what).readUInt32LE(4);
-  if (planes !== layoutOf(types).planes) throw corrupt(what, "its columns are not this operator's");
-  const copy = Buffer.allocUnsafeSlow(bytes.length);
-  copy.set(bytes);
-  return tableIn(copy, types, true);
+  return joinBlocks([checkBlock(bytes, types, what)], types);
+}
+
+/** A copy of the rows of one or more blocks, in their order. */
+export function joinBlocks(parts: readonly CheckedBlock[], types: readonly ColumnType[]): Table {
+  if (parts.length === 1) {
+    const copy = Buffer.allocUnsafeSlow(parts[0].bytes.length);
+    copy.set(parts[0].bytes);
+    return tableIn(copy, types, true);
+  }
+  const { planes, firstPlanes } = layoutOf(types);
+  const viewPlanes = firstPlanes.filter((_, column) => isInHeap(types[column]));
+  const heaps = parts.map(({ bytes, rows }) => bytes.subarray(WORDS_START + 4 * planes * rows));
+  const total = parts.reduce((sum, { rows }) => sum + rows, 0);
+  const joined = allocateInBlock(
+    types,
+    total,
+    heaps.reduce((sum, { length }) => sum + length, 0),
+  );
+  const { words } = joined;
+  // A fetched block may begin at any byte, so its words are copied as bytes.
+  const wordBytes = new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
+  let [firstRow, heapStart] = [0, 0];
+  for (const [at, { bytes, rows }] of parts.entries()) {
+    for (let plane = 0; plane < planes; plane++) {
+      const start = WORDS_START + 4 * plane * rows;
+      wordBytes.set(bytes.subarray(start, start + 4 * rows), 4 * (plane * total + firstRow));
+    }
+    for (const plane of viewPlanes) {
+      const first = plane * total + firstRow;
+      for (let view = first; view < first + rows; view++)
+        if (words[view + total] > 0) words[view] += heapStart;
+    }
+    joined.heap.set(heaps[at], heapStart);
+    firstRow += rows;
+    heapStart += heaps[at].length;
+  }
+  return joined;
 }
 
 /** A copy of the rows from `start` up to `end`, in tables of at most `maxBytes` (or of one row). */

@@ -63,8 +63,8 @@ export interface OperatorPlan {
   nextInstantAfter?(timeMs: number): number;
   /** Whether `explain` is to show the firing as a host step. */
   readonly isOnHost?: boolean;
-  /** Whether several tasks' `fire` may be under way at once. Not where it runs a user's code. */
-  readonly firesConcurrently?: boolean;
+  /** Whether only one task's `fire` may be under way at a time, as where it runs a user's code. */
+  readonly firesAlone?: boolean;
   /** The user's kernels that the firing runs, for `explain`. With this, even empty, the job needs an adapter. */
   readonly wgsl?: string;
   /** Throws INVALID_JOB if one of those does not compile. */

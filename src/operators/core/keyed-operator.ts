@@ -9,7 +9,7 @@ import type { Shard } from '../../state/keyed-state.js';
 import type { StateMemory } from '../../state/state-memory.js';
 import type { SharedMailbox } from '../parts/mailbox.js';
 import { partsIn, Solver, type LoadDue } from '../parts/solver.js';
-import { stamped, type Arrival } from './arrivals.js';
+import { stamp, type Arrival } from './arrivals.js';
 import type { CacheTable, OperatorPlan, TableRows } from './definition.js';
 import { Emission, type ResumePoint } from './emission.js';
 import { firedAhead, type FiredRange } from './fired-ranges.js';
@@ -131,9 +131,8 @@ export class KeyedOperator {
     this.hasAllDoneRows = !isReplay && this.current.done.at !== this.origin;
     for (const [input, { state }] of this.tables.entries()) {
       const blocks = arrivals.filter((arrival) => arrival.input === input);
-      await state.insert(
-        blocks.map((block) => (clock === 'arrival' ? stamped(block, tables[input].columns) : block.table)),
-      );
+      if (clock === 'arrival') for (const block of blocks) stamp(block, tables[input].columns);
+      await state.insert([...new Set(blocks.map(({ table }) => table))]);
     }
     // Only input that is read again after a lost checkpoint can be dead on arrival.
     await this.expire();
@@ -158,7 +157,7 @@ export class KeyedOperator {
 
   /** Whether `prepare` would do anything. */
   get canPrepare(): boolean {
-    return !this.begun && this.plan.firesConcurrently === true;
+    return !this.begun && !this.plan.firesAlone;
   }
 
   /** Does the next `fire`'s work ahead, and moves no cursor. It only reads state, so operators may do it at once. */

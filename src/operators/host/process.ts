@@ -57,6 +57,7 @@ export class KeyedProcess implements OperatorDefinition {
       tables: [this.journal.table],
       firedColumns: this.firedColumns,
       emitBy: TIME,
+      firesAlone: true,
       fire: (firing) => this.fire(firing),
       results: () => this.results(),
     };

@@ -54,7 +54,6 @@ function planOf(layout: JoinLayout): OperatorPlan {
     tables: SIDES.map((side) => sideTable(layout, side)),
     firedColumns: layout.fired,
     emitBy: DUE,
-    firesConcurrently: true,
     fire: (firing) => fireJoin(layout, firing),
     results: () => resultsOf(layout),
   };

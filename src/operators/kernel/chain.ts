@@ -90,6 +90,7 @@ export class KernelChain implements OperatorDefinition {
       resultsPerRow: multiplies ? 'many' : 'one',
       tables: [stored.table],
       firedColumns,
+      firesAlone: true,
       async *fire(firing) {
         const due = await stored.due(firing);
         if (due) yield* ChainFiring.fire(chain, firing, due);

@@ -92,6 +92,7 @@ export class WholeWindow implements OperatorDefinition {
       compile: logic.compile?.bind(logic),
       firedColumns,
       emitBy: window && END,
+      firesAlone: true,
       fire: (firing) => this.fire(firing),
       parts: logic.division && this.partsPlan(logic.division),
       results: () => this.results(firedColumns),

@@ -54,7 +54,6 @@ export class SessionAggregation implements OperatorDefinition {
       holdBackMs: 1,
       firedColumns,
       emitBy: STRETCH_END,
-      firesConcurrently: true,
       fire: (firing) => this.fire(firing, firedNames),
       results: () => groups.windowResults(bounds, ([start]) => start),
     };

@@ -67,7 +67,6 @@ export class WindowAggregation implements OperatorDefinition {
       caches: this.distinct?.caches,
       firedColumns: groups.firedColumns(bounds),
       emitBy: END,
-      firesConcurrently: true,
       nextInstantAfter: regular && ((timeMs) => regular.endAfter(timeMs)),
       fire: (firing) => this.fire(firing),
       results: () => groups.windowResults(bounds, ([first]) => (regular ? startOf(regular, first) : first)),

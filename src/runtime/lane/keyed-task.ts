@@ -1,7 +1,6 @@
 import { allOrFirstFault } from '../../data/attempts.js';
 import { GStreamError } from '../../data/errors.js';
 import { valueAt } from '../../data/records.js';
-import type { Arrival } from '../../operators/core/arrivals.js';
 import { isWithinKey, KeyedOperator, type Progress } from '../../operators/core/keyed-operator.js';
 import type { CheckpointStore } from '../../ports/checkpoint-store.js';
 import type {
@@ -11,7 +10,7 @@ import type {
   Position,
   TopicPartition,
 } from '../../ports/log.js';
-import { decodeBlock } from '../../state/block.js';
+import { checkBlock } from '../../state/block.js';
 import { CheckpointWriter } from '../../state/checkpoint-writer.js';
 import { isKind } from '../../state/envelope.js';
 import { groupsWithin } from '../../state/groups-within.js';
@@ -23,6 +22,7 @@ import { readBlockKey } from '../cluster/block-message.js';
 import { decodeMetadata, encodeMetadata, type KeyedMetadata } from '../cluster/task-metadata.js';
 import { nameOf } from '../cluster/topics.js';
 import type { Dataflow } from '../dataflow/dataflow.js';
+import { joinedArrivals, type FetchedBlock } from './joined-arrivals.js';
 import { emptyState, restoreState, WAYS_OUT, type Restored } from './restore.js';
 import { StoreMailbox } from './store-mailbox.js';
 import type { LaneContext, Sealed, Task } from './task.js';
@@ -30,6 +30,8 @@ import { HeardWatermarks } from './watermarks.js';
 
 /** A quiet task still commits a few times per settling period: to rewrite lost objects and move its anchor. */
 const AUDITS_PER_SETTLING = 4;
+/** Fetched blocks are joined into runs of up to a chunk over this. */
+const NEW_RUNS_PER_CHUNK = 4;
 
 export function isCommittedWithinKey(committed: CommittedOffset | undefined): boolean {
   return committed !== undefined && isWithinKey(decodeMetadata<KeyedMetadata>(committed).cursor);
@@ -52,6 +54,9 @@ export class KeyedTask implements Task {
     readonly atMs: number;
   };
   private purgedBefore = 0;
+  private firedAtMs = -Infinity;
+  /** Of the blocks that have come since then. */
+  private gatheredBytes = 0;
 
   static async open(
     context: LaneContext,
@@ -118,15 +123,28 @@ export class KeyedTask implements Task {
     return !this.isRebuilding && this.operator.isBehind(this.progress);
   }
 
+  /**
+   * Whether its next firing may wait for more rows, which then share its dispatches and round trips. It waits for at
+   * most a commit interval, or half a chunk.
+   */
+  get mayGather(): boolean {
+    const { engine, services, settings } = this.context;
+    return (
+      this.operator.cursor.round === undefined &&
+      this.gatheredBytes < engine.memory.chunkBytes / 2 &&
+      services.clock.nowMs() < this.firedAtMs + settings.commitIntervalMs
+    );
+  }
+
   /** Whether its cursor, here or as committed, stands in the way of a savepoint. */
   get blocksSavepoint(): boolean {
     return isWithinKey(this.operator.cursor) || isCommittedWithinKey(this.committed);
   }
 
   async process(records: FetchedRecords): Promise<void> {
-    const { tables } = this.stage.operator;
+    const types = this.stage.operator.tables.map(({ columns }) => columns.map(({ type }) => type));
     const isReplay = records.count > 0 && records.offsetAt(0) < (this.committed?.offset ?? 0);
-    const arrivals: Arrival[] = [];
+    const blocks: FetchedBlock[] = [];
     let { position, clockMs } = this.progress;
     for (let index = 0; index < records.count; index++) {
       position = records.offsetAt(index);
@@ -136,17 +154,15 @@ export class KeyedTask implements Task {
         this.watermarks.hear(message, what);
         continue;
       }
-      const { input, sentAtMs } = readBlockKey(records.keyAt(index), tables.length, what);
+      const { input, sentAtMs } = readBlockKey(records.keyAt(index), types.length, what);
       clockMs = Math.max(clockMs, sentAtMs);
-      const table = decodeBlock(
-        message,
-        tables[input].columns.map(({ type }) => type),
-        what,
-      );
-      this.records += table.rows;
-      arrivals.push({ input, table, position, clockMs });
+      const block = checkBlock(message, types[input], what);
+      this.records += block.rows;
+      this.gatheredBytes += message.length;
+      blocks.push({ ...block, input, position, clockMs });
     }
-    await this.operator.process(arrivals, { isReplay });
+    const runBytes = this.context.engine.memory.chunkBytes / NEW_RUNS_PER_CHUNK;
+    await this.operator.process(joinedArrivals(blocks, types, runBytes), { isReplay });
     this.progress = { watermarksMs: this.watermarks.leastMs, position, clockMs };
   }
 
@@ -167,6 +183,7 @@ export class KeyedTask implements Task {
   }
 
   fire(dataflow: Dataflow): Promise<void> {
+    [this.firedAtMs, this.gatheredBytes] = [this.context.services.clock.nowMs(), 0];
     return dataflow.fire(this.stage, this.partition, this.operator, this.progress);
   }
 

@@ -38,6 +38,7 @@ export class LaneLoop {
   private readonly lagMonitor: LagMonitor;
   private readonly schedule: CommitSchedule;
   private turns = 0;
+  private hasShuffleBacklog = false;
   /** Under a quota, a full fetch is all the input that a transaction can take. */
   private hasSpentBudget = false;
   private readonly lastTurns = new Map<KeyedTask, number>();
@@ -112,7 +113,7 @@ export class LaneLoop {
   }
 
   private get isCaughtUp(): boolean {
-    return !this.hasSourceBacklog && this.firable.length === 0;
+    return !this.hasSourceBacklog && !this.hasShuffleBacklog && this.firable.length === 0;
   }
 
   private get untilCommitMs(): number {
@@ -138,11 +139,18 @@ export class LaneLoop {
     return unread.filter((task) => sourcesInStep.includes(task) && !this.lagMonitor.mustPause(task.stage));
   }
 
+  /** A lane that is behind catches up sooner with fewer and larger firings. */
+  private owesOutput(task: KeyedTask): boolean {
+    return task.hasDue && !(task.mayGather && (this.hasShuffleBacklog || this.hasSourceBacklog));
+  }
+
   /** The tasks that may fire now. During a hold, a task fires only to finish its current key. */
   private get firable(): KeyedTask[] {
     const mayFire = (task: KeyedTask): boolean =>
       this.isHeld ? isWithinKey(task.operator.cursor) : !this.lagMonitor.mustPause(task.stage);
-    return this.parts.tasks.keyed.filter((task) => task.hasDue && !task.operator.isSolving && mayFire(task));
+    return this.parts.tasks.keyed.filter(
+      (task) => this.owesOutput(task) && !task.operator.isSolving && mayFire(task),
+    );
   }
 
   /** Neither a firing nor a commit waits for the broker's answer. */
@@ -172,7 +180,7 @@ export class LaneLoop {
     const { tasks } = this.parts;
     const sources = this.sourcesInStep.filter((task) => !(task instanceof FileTask));
     // A task that owes output takes no input, so that slow firing holds back its senders.
-    const ready = [...sources, ...tasks.keyed.filter((task) => !task.hasDue)];
+    const ready = [...sources, ...tasks.keyed.filter((task) => !this.owesOutput(task))];
     const positions = (this.isHeld ? [] : ready)
       .filter((task) => !this.lagMonitor.mustPause(task.stage))
       .map(({ topic, partition, offset }) => ({ topic, partition, offset }));
@@ -226,11 +234,12 @@ export class LaneLoop {
     );
     for (const [task, { nextOffset }] of arrivals) task.offset = nextOffset;
     if (hadSourceBacklog && !this.hasSourceBacklog) this.schedule.hurry();
-    const hasBacklog = [...arrivals.values()].some(({ nextOffset, stable }) => nextOffset < stable);
+    const behind = [...arrivals].filter(([, { nextOffset, stable }]) => nextOffset < stable);
+    this.hasShuffleBacklog = behind.some(([task]) => task instanceof KeyedTask);
     this.hasSpentBudget ||=
       this.parts.budget.fetchBytes < Infinity && this.hasSourceBacklog && sources.length > 0;
     const isTrickle = !hadSourceBacklog && sources.some(({ chunk }) => chunk.values.count > 0);
-    this.fetchAhead(hasBacklog ? 'urgent' : isTrickle ? 'patient' : 'prompt');
+    this.fetchAhead(behind.length > 0 ? 'urgent' : isTrickle ? 'patient' : 'prompt');
     await this.fetcher.whenSent();
 
     for (const [stage, ingest] of ingests) {

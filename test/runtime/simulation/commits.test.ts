@@ -137,7 +137,8 @@ describe('a lane frozen past its session', () => {
     world.startLane();
     await world.flow(10_000);
     world.partitions[0].purge(world.commitOf(0)?.offset ?? 0);
-    await world.flow(4000);
+    // With no input, the successor has no commit under way that would leave the answer undecided.
+    await world.pass(4000);
     expect(world.logged(/pod-0 Another lane has taken over/)).toHaveLength(1);
     lane.stop.abort();
     await world.finish();

@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { count, kafka } from '../../../src/index.js';
+import { KeyedTask } from '../../../src/runtime/lane/keyed-task.js';
 import { JOBS } from './jobs.js';
 import { FIRST_EVENT_MS, Scenario } from './scenario.js';
 import { INPUT, type Pod } from './world/world.js';
@@ -50,6 +52,34 @@ test('a lane with a backlog commits no sooner than its interval', async () => {
   expect(lane.engine.metrics.snapshot().recordsIn).toBeLessThan(1500);
   expect(world.output('totals')).not.toEqual([]);
   expect(commitsOf(lane)).toBeLessThanOrEqual(4);
+});
+
+test('a lane with a backlog fires a task once an interval, however often it commits', async () => {
+  const world = new Scenario({
+    // A running total is due with every block.
+    pair: {
+      ...JOBS.tumbling,
+      build: (events) =>
+        events
+          .keyBy('key')
+          .aggregate(() => ({ rows: count() }))
+          .to(kafka('totals')),
+    },
+    settings: { commitIntervalMs: 1000 },
+    sizes: { transactionBytes: 20, rowsPerFiring: 10_000 },
+  });
+  world.broker.fetchOffsets = 8;
+  world.feed(8000);
+  const firings = vi.spyOn(KeyedTask.prototype, 'fire');
+  onTestFinished(() => firings.mockRestore());
+  const lane = world.startLane();
+  await world.pass(4000);
+  expect(lane.engine.metrics.snapshot().recordsIn).toBeLessThan(8000);
+  expect(world.output('totals')).not.toEqual([]);
+  const ofOneTask = firings.mock.contexts.filter((task) => (task as KeyedTask).partition === 0);
+  expect(commitsOf(lane)).toBeGreaterThan(20);
+  // One at the start, and one in each interval.
+  expect(ofOneTask.length).toBeLessThanOrEqual(1 + 4);
 });
 
 test('a commit does not wait for a slow fetch', async () => {

@@ -72,7 +72,6 @@ function planOf(layout: UpdatingLayout): OperatorPlan {
     tables: SIDES.map((side) => changeTable(layout, side)),
     caches: preserved.map(({ cache }) => cache),
     firedColumns: layout.fired,
-    firesConcurrently: true,
     fire: (firing) => fireChanges(layout, preserved, firing),
     results: () => resultsOf(layout),
   };
