@@ -81,7 +81,7 @@ async function runOnce(
   shares: readonly Batch[],
 ): Promise<{ usages: Usage[]; digest: string }> {
   const logic = logicOf(algorithm);
-  const held = shares.map((share) => asGpuBatch(share).words.allocation.capacityBytes);
+  const held = shares.map((share) => asGpuBatch(share).words);
   await backend.verify();
   const turns = new Turns(backend.context, store, shares.length, held);
   const watch: Watch = (name, work) => (name === 'mirrors' ? turns.during(name, work) : work());
@@ -132,7 +132,7 @@ function report({ name, whole, parts }: Cost): string {
     part,
     ...ACTIVITIES.map((activity) => usage[activity].toFixed(1)),
     `${Math.round(100 * (1 - computeOf(usage) / totalOf(usage)))}%`,
-    ...[usage.peakBytes, usage.sentBytes].map((bytes) => (bytes / MIB).toFixed(1)),
+    ...[usage.peakBytes, usage.pooledBytes, usage.sentBytes].map((bytes) => (bytes / MIB).toFixed(1)),
     String(usage.supersteps),
   ];
   const fall = (of: (usage: Usage) => number): string => (of(whole) / Math.max(...parts.map(of))).toFixed(2);
@@ -144,6 +144,7 @@ function report({ name, whole, parts }: Cost): string {
     'Redis ms',
     'Exchanging',
     'Peak MiB',
+    'Pooled MiB',
     'Sent MiB',
     'Supersteps',
   ];
@@ -152,7 +153,7 @@ function report({ name, whole, parts }: Cost): string {
     ...parts.map((usage, part) => row(`${part + 1} of ${parts.length}`, usage)),
   ];
   return `${markdownTable(header, body)}
-Against the busiest part, with a target of ${TARGET}: compute falls ${fall(computeOf)} times (the steps alone ${fall(({ steps }) => steps)}), and memory ${fall(({ peakBytes }) => peakBytes)} times. With exchanging, time falls ${fall(totalOf)} times.
+Against the busiest part, with a target of ${TARGET}: compute falls ${fall(computeOf)} times (the steps alone ${fall(({ steps }) => steps)}), and memory ${fall(({ peakBytes }) => peakBytes)} times (${fall(({ pooledBytes }) => pooledBytes)} as pooled). With exchanging, time falls ${fall(totalOf)} times.
 `;
 }
 

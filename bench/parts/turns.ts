@@ -1,3 +1,4 @@
+import type { DeviceBuffer } from '../../src/gpu/buffer-pool.js';
 import type { GpuContext } from '../../src/gpu/context.js';
 import type { Part } from '../../src/operators/parts/part.js';
 import type { CheckpointStore } from '../../src/ports/checkpoint-store.js';
@@ -7,12 +8,23 @@ export const ACTIVITIES = ['build', 'steps', 'mirrors', 'redis'] as const;
 export type Activity = (typeof ACTIVITIES)[number];
 
 export interface Usage extends Record<Activity, number> {
+  /** Of the buffers that it holds at once: as asked for, and as the pool rounds them up to powers of two. */
   peakBytes: number;
+  pooledBytes: number;
   sentBytes: number;
   supersteps: number;
 }
 
 const SCOPE = 'bench-parts';
+
+/** A buffer that has been released has no allocation. */
+function isLive(buffer: DeviceBuffer): boolean {
+  try {
+    return buffer.allocation.capacityBytes > 0;
+  } catch {
+    return false;
+  }
+}
 
 /**
  * Runs parts strictly in turn, each from one superstep to the next, so that each has the GPU and Redis to itself.
@@ -20,36 +32,30 @@ const SCOPE = 'bench-parts';
  */
 export class Turns {
   readonly usages: Usage[];
-  private readonly heldBytes: number[];
+  private readonly held: DeviceBuffer[][];
   private readonly activities: Activity[];
   private readonly wakers: (() => void)[] = [];
   private current = 0;
   private sinceMs = performance.now();
-  private othersBytes: number;
 
   constructor(
     private readonly context: GpuContext,
     private readonly store: CheckpointStore,
     private readonly count: number,
-    /** What each part has on the device already. */
-    heldBytes: readonly number[],
+    /** What each part has on the device already, if anything. */
+    inputs: readonly DeviceBuffer[] = [],
   ) {
     const none = { build: 0, steps: 0, mirrors: 0, redis: 0, sentBytes: 0, supersteps: 0 };
-    this.usages = heldBytes.map((peakBytes) => ({ ...none, peakBytes }));
-    this.heldBytes = [...heldBytes];
-    this.activities = heldBytes.map(() => 'build');
-    this.othersBytes = context.bytesInUse - heldBytes[0];
+    this.usages = Array.from({ length: count }, () => ({ ...none, peakBytes: 0, pooledBytes: 0 }));
+    this.held = this.usages.map((_, part) => inputs.slice(part, part + 1));
+    this.activities = this.usages.map(() => 'build');
   }
 
   async run<T>(work: (part: Part) => Promise<T>): Promise<T[]> {
     const { context, count } = this;
-    const allocate = context.allocate.bind(context);
-    context.allocate = (bytes) => {
-      const buffer = allocate(bytes);
-      const usage = this.usages[this.current];
-      usage.peakBytes = Math.max(usage.peakBytes, context.bytesInUse - this.othersBytes);
-      return buffer;
-    };
+    const [allocate, upload] = [context.allocate.bind(context), context.upload.bind(context)];
+    context.allocate = (bytes) => this.hold(allocate(bytes));
+    context.upload = (data) => this.hold(upload(data));
     const runPart = async (index: number): Promise<T> => {
       if (index > 0) await this.turnOf(index);
       const result = await work({ index, count, exchange: (outgoing) => this.exchange(index, outgoing) });
@@ -60,7 +66,7 @@ export class Turns {
     try {
       return await Promise.all(this.usages.map((_, index) => runPart(index)));
     } finally {
-      context.allocate = allocate;
+      Object.assign(context, { allocate, upload });
       await this.store.clear(SCOPE);
     }
   }
@@ -77,6 +83,22 @@ export class Turns {
     return result;
   }
 
+  private hold(buffer: DeviceBuffer): DeviceBuffer {
+    const held = (this.held[this.current] = [...this.held[this.current].filter(isLive), buffer]);
+    const usage = this.usages[this.current];
+    const sumOf = (bytesOf: (one: DeviceBuffer) => number): number =>
+      held.reduce((sum, one) => sum + bytesOf(one), 0);
+    usage.peakBytes = Math.max(
+      usage.peakBytes,
+      sumOf(({ bytes }) => bytes),
+    );
+    usage.pooledBytes = Math.max(
+      usage.pooledBytes,
+      sumOf(({ allocation }) => allocation.capacityBytes),
+    );
+    return buffer;
+  }
+
   private async book(): Promise<void> {
     const activity = this.activities[this.current];
     if (activity !== 'redis') await this.context.verify();
@@ -90,10 +112,7 @@ export class Turns {
   }
 
   private pass(): void {
-    const { bytesInUse } = this.context;
-    this.heldBytes[this.current] = bytesInUse - this.othersBytes;
     this.current = (this.current + 1) % this.count;
-    this.othersBytes = bytesInUse - this.heldBytes[this.current];
     this.wakers[this.current]?.();
   }
 

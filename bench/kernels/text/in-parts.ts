@@ -44,7 +44,7 @@ async function measure(
     sliceTable(table, startOf(part), startOf(part + 1)),
   );
   const run = async (): Promise<[Turns, Table[]]> => {
-    const turns = new Turns(backend.context, store, count, Array<number>(count).fill(0));
+    const turns = new Turns(backend.context, store, count);
     const tables = await turns.run((part) =>
       scoped(async (own) =>
         backend.read(await cluster(backend, own(backend.upload(shares[part.index])), part, own)),
