@@ -97,7 +97,15 @@ export class BatchingCheck {
     const due = new Frame(this.backend, own, rows, namesOf(plan.tables[0].columns));
     // One span fires all the rows, so the due rows are all the history.
     const tables = [{ due, history: () => Promise.resolve(due), remember: (): void => undefined }];
-    const firing = { tables, caches: [], lacksMemos: true, from: NO_WATERMARK, to: END_OF_TIME, maxRows };
+    const firing = {
+      tables,
+      caches: [],
+      lacksMemos: true,
+      retainedSince: NO_WATERMARK,
+      from: NO_WATERMARK,
+      to: END_OF_TIME,
+      maxRows,
+    };
     const pieces = [];
     for await (const frame of plan.fire(firing)) pieces.push(tableToRows(await frame.read()));
     return pieces.flat();

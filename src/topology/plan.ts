@@ -38,6 +38,8 @@ export interface Pipe {
   readonly reasonColumn?: number;
   /** In a source's stage, the `int64` input that a row's watermark is reckoned from. */
   readonly watermarkColumn?: number;
+  /** Where upserts come with their old rows, the input that tells them apart. An old row fails without a report. */
+  readonly roleColumn?: number;
   readonly program: Program;
   readonly originColumns: readonly number[];
   readonly consumers: readonly Consumer[];

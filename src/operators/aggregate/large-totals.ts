@@ -1,13 +1,14 @@
 import { call } from '../../expressions/call.js';
 import { ARRIVAL, ARRIVED_AT, type CacheTable, type Firing } from '../core/definition.js';
 import type { Frame } from '../core/frame.js';
-import { INT64, int64 } from '../core/input-row.js';
+import { int64 } from '../core/input-row.js';
 import { largeKeys } from '../core/large-keys.js';
 import { unmatched } from '../core/match.js';
 import { touchedBy } from '../core/touched.js';
 import type { Accumulators, Reducers } from './accumulators.js';
 import type { Groups } from './groups.js';
 import { isList } from './lists.js';
+import { newestTotals, totalsCache } from './totals-cache.js';
 
 /** With a TTL: when the first of the rows that were merged into this one arrived. */
 export const SINCE = 'since';
@@ -36,19 +37,8 @@ export class LargeTotals {
     /** How the stamps of a total follow from those of its rows. */
     private readonly stamps: Reducers,
   ) {
-    const columns = groups.firedColumns(Object.keys(this.stamps).map((name) => ({ name, type: INT64 })));
-    this.names = columns.map(({ name }) => name);
-    this.table = {
-      columns,
-      sortedBy: groups.keyNames.slice(1),
-      compact: async (rows, { clockMs }) => {
-        const newest = await this.newest(rows);
-        if (!this.expires) return newest;
-        return newest.compute((cells, bind) => ({
-          where: [call('greater', cells[ARRIVED_AT], bind(clockMs - ttlMs))],
-        }));
-      },
-    };
+    this.table = totalsCache(groups, ttlMs, stamps);
+    this.names = this.table.columns.map(({ name }) => name);
   }
 
   /** The new totals of the keys that are cached, with their stamps; their old ones; and the due rows of all other keys. */
@@ -82,20 +72,11 @@ export class LargeTotals {
     return this.ttlMs !== Infinity;
   }
 
-  private newest(rows: Frame): Promise<Frame> {
-    const { keyNames } = this.groups;
-    const rest = this.names.slice(keyNames.length);
-    return rows.aggregate(
-      keyNames,
-      Object.fromEntries(rest.map((name) => [name, name === ARRIVAL ? 'max' : 'tie'])),
-    );
-  }
-
   /** Each key's newest total, sorted, unless it may have expired before one of the key's due rows came. */
   private async stillAlive(found: Frame, due: Frame): Promise<Frame> {
     if (found.rows === 0) return found;
     const { keyNames } = this.groups;
-    const totals = (await this.newest(found)).sort(...keyNames);
+    const totals = (await newestTotals(found, this.groups)).sort(...keyNames);
     if (!this.expires) return totals;
     const latest = (await due.aggregate(keyNames, { [ARRIVED_AT]: 'max' })).sort(...keyNames);
     const dated = await totals

@@ -57,6 +57,8 @@ export interface OperatorPlan {
   /** One for each input. */
   readonly tables: readonly StateTable[];
   readonly caches?: readonly CacheTable[];
+  /** Names what it keeps of rows that are done, if a plan with the same signature may keep less. See `retainedSince`. */
+  readonly retention?: string;
   /** How far a result's time may lie before the millisecond ahead of its instant; 0 unless given. */
   readonly holdBackMs?: number;
   /** The first instant after a time at which a result can be due, if the plan alone tells. Spans before it load nothing. */
@@ -85,6 +87,8 @@ export interface OperatorPlan {
   fire(firing: Firing): AsyncIterable<Frame>;
   /** If given, this takes the place of `fire`. The operator has one table, on the `event` clock. */
   readonly parts?: PartsPlan;
+  /** Turns each emitted piece into the input of `results`, where that is not `firedColumns`. */
+  readonly unfold?: (piece: Frame) => Promise<Frame>;
   /** Starts the program that takes what is fired. */
   results(): OperatorResults;
 }
@@ -183,12 +187,14 @@ export interface Firing extends Span {
   readonly caches: readonly TableRows[];
   /** Whether these keys are fired for the first time since a start or a restore. Their caches are then empty. */
   readonly lacksMemos: boolean;
+  /** Rows that were due after this instant have been kept as the plan's `retention` says. */
+  readonly retainedSince: number;
   /** About how many rows a frame should grow to. */
   readonly maxRows: number;
 }
 
 export interface OperatorResults {
-  /** Its inputs are `firedColumns`. */
+  /** Its inputs are `firedColumns`, or those that `unfold` gives. */
   readonly program: ProgramBuilder;
   /** By column of `flatten(rowType)`, and of exactly its type. Unused ones may be left undefined. */
   readonly columns: readonly (Expr | undefined)[];

@@ -12,7 +12,7 @@ import { partsIn, Solver, type LoadDue } from '../parts/solver.js';
 import { stamp, type Arrival } from './arrivals.js';
 import type { CacheTable, OperatorPlan, TableRows } from './definition.js';
 import { Emission, type ResumePoint } from './emission.js';
-import { firedAhead, type FiredRange } from './fired-ranges.js';
+import { beginRetention, firedAhead, type FiredRange, type Retention } from './fired-ranges.js';
 import { Frame } from './frame.js';
 import { Stride, type Step } from './stride.js';
 import { StoredRows, type Reading } from './stored-rows.js';
@@ -40,6 +40,8 @@ interface Mark {
 export interface Cursor {
   readonly done: Mark;
   readonly round?: ResumePoint & { readonly target: Mark };
+  /** Only a plan with that retention commits it again. */
+  readonly retention?: Retention;
 }
 
 /** Such a cursor means nothing at another parallelism, so a savepoint waits for the next. */
@@ -74,6 +76,7 @@ export class KeyedOperator {
   private readonly stride: Stride;
   private current: Cursor;
   private readonly origin: number;
+  private readonly retention: Retention | undefined;
   private hasAllDoneRows = false;
   private begun: { readonly emission: Emission; readonly target: Mark } | undefined;
   /** Since the start, all keys below this hash have been fired in one round, and have their memos again. */
@@ -88,6 +91,7 @@ export class KeyedOperator {
     const firstPosition = start.firedRanges.reduce((least, fired) => Math.min(least, fired.doneThrough), -1);
     this.origin = plan.clock === 'event' ? NO_WATERMARK : firstPosition;
     this.current = cursor ?? { done: { at: this.origin, watermarkMs: NO_WATERMARK, clockMs: 0 } };
+    this.retention = this.retentionOf(this.current);
     const open = (table: CacheTable, stored: readonly Shard[] = [{ range, runs: [] }]): StoredRows => {
       const rows: StoredRows = new StoredRows(memory, table, stored, (batch, isWhole) =>
         scoped((own) => this.compact(table, rows.frameOf(own, batch), isWhole && this.hasAllDoneRows)),
@@ -111,7 +115,8 @@ export class KeyedOperator {
   }
 
   get cursor(): Cursor {
-    return this.current;
+    const { done, round } = this.current;
+    return { done, ...(round && { round }), ...(this.retention && { retention: this.retention }) };
   }
 
   /** No row still to be emitted has an earlier time. */
@@ -176,7 +181,7 @@ export class KeyedOperator {
     return scoped(async (own) => {
       if (batch) own(batch);
       if (resumeAt.hash === emission.endHash) await this.endEmission();
-      return batch && this.inOrderOfTime(batch);
+      return batch && this.unfolded(own(this.inOrderOfTime(batch)));
     });
   }
 
@@ -184,6 +189,13 @@ export class KeyedOperator {
     await this.solver?.stop();
     await this.closeEmission();
     for (const { state } of [...this.tables, ...this.caches]) await state.release();
+  }
+
+  private retentionOf({ done, round, retention }: Cursor): Retention | undefined {
+    const name = this.plan.retention;
+    if (name === undefined) return undefined;
+    if (retention?.name === name) return retention;
+    return beginRetention(name, (round?.target ?? done).at, this.start.firedRanges);
   }
 
   private targetOf({ watermarksMs, position, clockMs }: Progress): Mark {
@@ -266,6 +278,7 @@ export class KeyedOperator {
         tables,
         caches,
         lacksMemos,
+        retainedSince: this.retention?.since ?? this.origin,
         from,
         to,
         maxRows: this.start.batchRows,
@@ -313,6 +326,15 @@ export class KeyedOperator {
   private inOrderOfTime(batch: Batch): Batch {
     const column = this.plan.firedColumns.findIndex(({ name }) => name === this.plan.emitBy);
     return column < 0 ? this.backend.slice(batch, 0, batch.rows) : this.backend.sort(batch, [{ column }]);
+  }
+
+  private unfolded(batch: Batch): Promise<Batch> {
+    const { backend, plan } = this;
+    return scoped(async (own) => {
+      const names = plan.firedColumns.map(({ name }) => name);
+      const unfolded = (await plan.unfold?.(new Frame(backend, own, batch, names)))?.batch ?? batch;
+      return backend.slice(unfolded, 0, unfolded.rows);
+    });
   }
 
   private async expire(): Promise<void> {

@@ -18,6 +18,16 @@ import type { NamedType } from './program-builder.js';
 export const WEIGHT = 'weight';
 export const WEIGHT_COLUMN: NamedType = { name: WEIGHT, type: INT64 };
 
+/** What the planner knows of the keyed sinks that take an operator's upserts. Columns are those of `flatten(rowType)`. */
+export interface SinkFacts {
+  /** Columns of the operator's input that differ between any two rows whose times differ. */
+  readonly timeColumns: readonly number[];
+  /** Whether each sink gets every row, with at least one of these columns as it is. */
+  alwaysGet(columns: readonly number[]): boolean;
+  /** Whether some filter on the way depends on one of these. */
+  filtersRead(columns: readonly number[]): boolean;
+}
+
 /** What an operator says about updating streams. */
 export interface Weighting {
   /** Whether its inputs may be updating. It then reads `InputRow.weight`. */
@@ -33,13 +43,10 @@ export interface Weighting {
   readonly ownsKey?: boolean;
   /** Of an operator with `updateKeys`: the same with weights, for readers that need the rows that are replaced. */
   withWeights?(): OperatorDefinition;
-  /**
-   * Of an operator with `updateKeys`: the same with weights and with the very same state, if it can be had. Its
-   * retractions may miss their rows in `inexactColumns`, so they serve only to tell which keys have passed a filter.
-   */
-  withOldRows?(): (OperatorDefinition & { readonly inexactColumns: readonly number[] }) | undefined;
-  /** Whether it is such a one, whose signature is that of the operator with `updateKeys`. */
-  readonly keepsSignature?: boolean;
+  /** Of such an operator: one with the very same stored rows that spares these sinks unchanged rows, if it needs one. */
+  forSinks?(sinks: SinkFacts): OperatorDefinition | undefined;
+  /** Whether it is such a one, whose upserts come with old rows. See `changes/old-rows.ts`. */
+  readonly yieldsOldRows?: boolean;
   /** What takes this operator's place if an input is updating. */
   overChanges?(): OperatorDefinition;
 }

@@ -1,10 +1,12 @@
 import { GStreamError } from '../../data/errors.js';
 import type { RowType } from '../../data/types.js';
 import { LatestRows } from '../changes/latest-rows.js';
-import type { Firing, OperatorDefinition, OperatorPlan, StateTable } from '../core/definition.js';
+import { OldRows, PAIRING_COLUMNS } from '../changes/old-rows.js';
+import type { OperatorDefinition, OperatorPlan } from '../core/definition.js';
 import { passedOn, type Derivation } from '../core/derivation.js';
 import type { Frame } from '../core/frame.js';
 import { asKey } from '../core/input-row.js';
+import type { SinkFacts } from '../core/weights.js';
 import { KeyedRows, leavesOf, namesOf } from '../ordered/keyed-rows.js';
 import {
   atRowTime,
@@ -21,13 +23,8 @@ import {
 } from '../ordered/timeline.js';
 import type { DeduplicationSpec } from '../specs.js';
 import { chainedRows } from './chain.js';
-
-/** What differs between the kinds of deduplication. */
-interface Rule extends Pick<StateTable, 'reducers' | 'sortedBy' | 'retainMs' | 'compact'> {
-  readonly description: string;
-  /** Rows in sequence, of which the due ones are the results. */
-  readonly keptRows: (firing: Firing) => Promise<Frame | undefined>;
-}
+import type { Rule } from './deduplication-rule.js';
+import { keepLast, keepLastComparingAll, keepLastComparingTies } from './keep-last.js';
 
 /** Each key's first row, or its last so far. */
 export class Deduplication implements OperatorDefinition {
@@ -38,8 +35,13 @@ export class Deduplication implements OperatorDefinition {
   readonly derivations: readonly Derivation[];
   readonly updateKeys: readonly number[] | undefined;
   readonly isStateBounded: boolean;
+  readonly yieldsOldRows: boolean;
 
-  constructor(private readonly spec: DeduplicationSpec) {
+  constructor(
+    private readonly spec: DeduplicationSpec,
+    /** Which of a keep-last's rows come with their old rows. */
+    private readonly compared?: 'ties' | 'all',
+  ) {
     const { input, keys, keep, ttlMs } = spec;
     if (!(ttlMs === Infinity || (Number.isSafeInteger(ttlMs) && ttlMs > 0))) {
       throw new GStreamError(
@@ -51,14 +53,19 @@ export class Deduplication implements OperatorDefinition {
     this.isStateBounded = ttlMs !== Infinity || keys.length === 0;
     this.derivations = passedOn(input);
     this.updateKeys = keep === 'last' ? keys : undefined;
+    this.yieldsOldRows = compared !== undefined;
   }
 
   withWeights(): OperatorDefinition {
     return new LatestRows({ ...this.spec, latestBy: 'time' });
   }
 
+  forSinks(sinks: SinkFacts): OperatorDefinition {
+    return new Deduplication(this.spec, sinks.alwaysGet(sinks.timeColumns) ? 'ties' : 'all');
+  }
+
   plan(used: readonly number[]): OperatorPlan {
-    const { input, keys, keep, ttlMs } = this.spec;
+    const { input, keys } = this.spec;
     const leaves = leavesOf(input);
     const rows = new KeyedRows(
       keys.map((index) => ({ name: leaves[index].name, expr: leaves[index] })),
@@ -67,33 +74,34 @@ export class Deduplication implements OperatorDefinition {
         this.updateKeys?.includes(index) ? asKey(leaf) : used.includes(index) ? leaf : undefined,
       ),
     );
-    const { description, keptRows, ...storage } =
-      keep === 'last' ? keepLast(rows) : ttlMs === Infinity ? keepFirst(rows) : keepFirstFor(rows, ttlMs);
-    const firedColumns = [...rows.head, TIME_COLUMN, ...rows.payload];
+    const oldRows = new OldRows(rows.payload);
+    const { description, keptRows, retention, ...storage } = this.ruleOf(rows, oldRows);
+    const columns = [...rows.head, TIME_COLUMN, ...rows.payload];
+    const [firedColumns, inputs] = [oldRows.columns, PAIRING_COLUMNS].map((added) =>
+      this.yieldsOldRows ? [...columns, ...added] : columns,
+    );
     return {
       signature: `${description} ${rows.signature}`,
       clock: 'event',
       tables: [{ ...timelineTable(rows), ...storage }],
+      retention,
       firedColumns,
       emitBy: TIME,
       async *fire(firing) {
         const kept = await keptRows(firing);
         if (kept) yield await dueRows(kept, firing, namesOf(firedColumns));
       },
-      results: () => rows.results(firedColumns, (cells) => ({ columns: [], ...atRowTime(cells) })),
+      unfold: this.yieldsOldRows ? oldRows.unfolding(inputs) : undefined,
+      results: () => rows.results(inputs, (cells) => ({ columns: [], ...atRowTime(cells) })),
     };
   }
-}
 
-/** In sequence, every row is its key's last so far. So nothing need be kept of a row that is done, whatever the TTL. */
-function keepLast(rows: KeyedRows): Rule {
-  return {
-    description: 'keep last',
-    retainMs: 0,
-    sortedBy: undefined,
-    keptRows: ({ tables }) => Promise.resolve(inSequence(rows.headNames, tables[0].due)),
-    compact: (stored, { doneThrough }) => rowsSince(stored, doneThrough),
-  };
+  private ruleOf(rows: KeyedRows, oldRows: OldRows): Rule {
+    const { keep, ttlMs } = this.spec;
+    if (keep === 'first') return ttlMs === Infinity ? keepFirst(rows) : keepFirstFor(rows, ttlMs);
+    if (this.compared === 'all') return keepLastComparingAll(rows, oldRows, ttlMs);
+    return this.compared === 'ties' ? keepLastComparingTies(rows, oldRows) : keepLast(rows);
+  }
 }
 
 function keepFirst(rows: KeyedRows): Rule {

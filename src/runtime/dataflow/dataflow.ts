@@ -7,9 +7,11 @@
  * - The *outbox* holds all output until the next commit.
  */
 import type { Backend, Batch, Evaluation } from '../../compute/backend.js';
+import { takeRows } from '../../compute/cpu/rows.js';
 import { scoped } from '../../compute/scope.js';
 import { columnReader, type Table } from '../../data/table.js';
 import { INT32 } from '../../operators/core/input-row.js';
+import { ROLES } from '../../operators/changes/old-rows.js';
 import type { KeyedOperator, Progress } from '../../operators/core/keyed-operator.js';
 import type { DeviceResult, HostResult, HostStep } from '../../operators/core/steps.js';
 import type { Activity } from '../../ports/metrics.js';
@@ -98,7 +100,12 @@ export class Dataflow {
       await this.lateRows.report({ pipe, input, parameters }, counted, origins);
       // The program's own reasons quote no values; those of a column may.
       const isValueFree = pipe.reasonColumn === undefined;
-      this.reportFailures(withOwnReasons(failures, pipe), origins, pipe.originColumns, isValueFree);
+      this.reportFailures(
+        withOwnReasons(withoutOldRows(failures, pipe), pipe),
+        origins,
+        pipe.originColumns,
+        isValueFree,
+      );
       if (batch.rows === 0) return;
       for (const consumer of pipe.consumers) await this.consume(consumer, batch, origins);
     });
@@ -230,6 +237,17 @@ export class Dataflow {
       }
     }).catch((error: unknown) => this.badRecords.rethrow(error));
   }
+}
+
+/** An old row was reported when it was new. */
+function withoutOldRows(failures: Evaluation['failures'], { roleColumn }: Pipe): Evaluation['failures'] {
+  if (!failures || roleColumn === undefined) return failures;
+  const roleAt = columnReader(failures.rows, roleColumn);
+  const kept = [...failures.reasons.keys()].filter((row) => Number(roleAt(row)) !== ROLES.old);
+  return {
+    rows: takeRows(failures.rows, Uint32Array.from(kept)),
+    reasons: kept.map((row) => failures.reasons[row]),
+  };
 }
 
 function withOwnReasons(failures: Evaluation['failures'], { reasonColumn }: Pipe): Evaluation['failures'] {

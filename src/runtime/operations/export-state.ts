@@ -36,7 +36,7 @@ export async function* exportState(id: string, operator: KeyedOperator): AsyncIt
 function firedRangesOf({
   plan,
   start: { range, firedRanges },
-  cursor: { done, round },
+  cursor: { done, round, retention },
 }: KeyedOperator): FiredRange[] {
   const expires = plan.tables.some(({ expiresAfterMs }) => expiresAfterMs !== undefined);
   const rangeAt = ({ at, clockMs }: typeof done, to: number): FiredRange => ({
@@ -44,6 +44,7 @@ function firedRangesOf({
     to,
     doneThrough: at,
     ...(expires && { clockMs }),
+    ...(retention && { retention }),
   });
   const reached = round ? [rangeAt(round.target, round.hash)] : [];
   return [rangeAt(done, range.to), ...reached, ...firedAhead(firedRanges, range, done.at)];

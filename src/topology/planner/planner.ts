@@ -3,6 +3,7 @@ import { NO_WATERMARK } from '../../data/time.js';
 import { plain } from '../../data/types.js';
 import { call, cast } from '../../expressions/call.js';
 import { literal, type Expr } from '../../expressions/tree.js';
+import { PAIR, ROLE } from '../../operators/changes/old-rows.js';
 import { INT32, int32, INT64, int64, ORDER_COLUMNS, type RowTime } from '../../operators/core/input-row.js';
 import { passedBy, type StepColumns } from '../../operators/core/steps.js';
 import { WEIGHT } from '../../operators/core/weights.js';
@@ -76,7 +77,7 @@ class Planner {
     const operator = this.graph.planOf(node);
     const { program, time, keys, instant, failure, order, ...results } = operator.results();
     const columns = this.compute(node, program, results.columns);
-    const { updateKeys, yieldsWeights } = node.definition;
+    const { updateKeys, yieldsWeights, yieldsOldRows } = node.definition;
     // A result has no record behind it, so results of equal time are ordered by what they hold.
     const content = (): Expr =>
       program.let(cast(call('keyHash', ...columns.values()), INT64), 'order_offset');
@@ -91,6 +92,9 @@ class Planner {
       order: this.graph.needsOrder(node) ? orderOfResult() : [],
       isLive: TRUE,
       weight: yieldsWeights ? program.inputs.find(({ name }) => name === WEIGHT) : undefined,
+      pairing: yieldsOldRows
+        ? program.inputs.filter(({ name }) => name === PAIR || name === ROLE)
+        : undefined,
       updateKeys: updateKeys?.map((index) => columns.get(index) as Expr) ?? [],
       identity: updateKeys && identityOf(updateKeys),
       origin: [...keys, ...(instant ? [instant] : [])].map(({ column }) => column),

@@ -30,6 +30,8 @@ export interface Row {
   readonly isLive: Expr;
   /** Where an updating stream is carried as weighted rows, and not as upserts. */
   readonly weight?: Expr;
+  /** Where upserts come with their old rows: the inputs of the program that hold `PAIRING_COLUMNS`. */
+  readonly pairing?: readonly Expr[];
   /** As in `InputRow`. */
   readonly truncation?: readonly Expr[];
   readonly updateKeys: readonly Expr[];
@@ -85,13 +87,14 @@ export function inputRowOf(row: Row): InputRow {
 }
 
 export function pipe(
-  { program, origin, watermarkColumn }: Row,
+  { program, origin, watermarkColumn, pairing }: Row,
   outputs: readonly Expr[],
   consumers: readonly Consumer[],
 ): Pipe {
   return {
     kind: 'pipe',
     watermarkColumn,
+    roleColumn: (pairing?.at(-1) as ColumnExpr | undefined)?.index,
     program: program.build(outputs),
     originColumns: origin.map((input) => (input as ColumnExpr).index),
     consumers,
@@ -111,13 +114,14 @@ export class RowCarrier {
     private readonly row: Row,
     private readonly used: readonly number[],
   ) {
-    const { columns, time, order, isLive, weight, truncation = [], updateKeys, origin } = row;
+    const { columns, time, order, isLive, weight, pairing = [], truncation = [], updateKeys, origin } = row;
     this.carried = [
       ...used.map((index) => columns.get(index) as Expr),
       ...(time ? [time.timeMs, time.watermarkMs] : []),
       ...order,
       ...(isLive === TRUE ? [] : [isLive]),
       ...(weight ? [weight] : []),
+      ...pairing,
       ...truncation,
       ...updateKeys,
       ...origin,
@@ -139,6 +143,7 @@ export class RowCarrier {
     const order = take(row.order.length);
     const [isLive = TRUE] = take(row.isLive === TRUE ? 0 : 1);
     const weight = take(row.weight ? 1 : 0).at(0);
+    const pairing = row.pairing && take(row.pairing.length);
     const truncation = row.truncation && take(row.truncation.length);
     const updateKeys = take(row.updateKeys.length);
     const origin = take(row.origin.length);
@@ -154,6 +159,7 @@ export class RowCarrier {
         order,
         isLive,
         weight,
+        pairing,
         truncation,
         updateKeys,
         origin,

@@ -10,7 +10,7 @@ import { invalidJob } from '../invalid-job.js';
 import type { NodeOf } from '../logical-plan.js';
 import { isPartitioned } from '../partitioned-files.js';
 import type { Encoding, Pipe } from '../plan.js';
-import { asUpserts, netted, oneByOne } from './netting.js';
+import { asUpserts, changedUpserts, netted, oneByOne } from './netting.js';
 import { pipe, TRUE, type Row } from './row.js';
 import { columnsOfFields, rowTypeOfFields } from './source-row.js';
 
@@ -20,6 +20,7 @@ export function sinkPipe(node: NodeOf<'sink'>, row: Row): Pipe {
     inputs: [{ rowType }],
   } = node;
   const write = (ready: Row): Pipe => writing(node, ready);
+  if (row.pairing) return changedUpserts(row, write);
   if (!row.weight) return write(row);
   if (spec.codec.changes) return netted(row, spec.primaryKey ? write : (net) => oneByOne(net, write));
   if (!spec.key || !can(spec.location, 'upsert')) return write(row);

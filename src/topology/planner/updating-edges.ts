@@ -32,8 +32,7 @@ function changesDigestOf(node: NodeOf<'operator'>, plan: OperatorPlan, graph: Jo
   const incoming = node.inputs.flatMap((input, at) =>
     input.changes === 'updating' ? [{ stream: input, reads: plan.tables[at].reads }] : [],
   );
-  const { yieldsWeights, keepsSignature } = node.definition;
-  const outgoing = (yieldsWeights && !keepsSignature ? sinksAfter(node, graph) : []).flatMap((sink) => {
+  const outgoing = (node.definition.yieldsWeights ? sinksAfter(node, graph) : []).flatMap((sink) => {
     const [stream] = sink.inputs;
     const columns = sink.spec.codec.changes ? [...flatten(stream.rowType).keys()] : keyColumnsOf(sink);
     return columns ? [{ stream, reads: columns.map((index) => leavesOf(stream.rowType)[index]) }] : [];

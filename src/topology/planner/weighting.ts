@@ -1,11 +1,11 @@
 import { flatten } from '../../data/flatten.js';
 import { LatestRows } from '../../operators/changes/latest-rows.js';
 import { SinkRows, type SinkRowsSpec } from '../../operators/changes/sink-rows.js';
-import type { OperatorDefinition } from '../../operators/core/definition.js';
-import type { LogicalNode, LogicalPlan, NodeOf, SinkNode, StreamNode } from '../logical-plan.js';
+import type { LogicalNode, LogicalPlan, SinkNode, StreamNode } from '../logical-plan.js';
 import { can } from '../locations.js';
 import type { JobGraph } from './job-graph.js';
-import { identityOf, isStable, selectIdentity, type Identity } from './row.js';
+import { identityOf, selectIdentity, type Identity } from './row.js';
+import { sinkFactsOf } from './sink-facts.js';
 import { columnsOfFields } from './source-row.js';
 
 /** The operator that an updating stream comes from through filters and selects, and where its key has gone. */
@@ -18,7 +18,7 @@ interface Descent {
 
 /**
  * Decides how each updating stream is carried. A running aggregate or a keep-last yields upserts, which cost least,
- * unless a reader needs the rows that they replace: then it yields weighted rows. A sink whose key's changes
+ * unless a reader must take back the rows that they replace: then it yields weighted rows. A sink whose key's changes
  * could come from several tasks gets a stage that puts them in order.
  */
 export function withWeights(plan: LogicalPlan): LogicalPlan {
@@ -29,16 +29,18 @@ export function withWeights(plan: LogicalPlan): LogicalPlan {
     const needs = node.kind === 'sink' ? !takesUpserts(node) : !isPassing || needsWeights.has(node);
     if (needs) for (const input of node.inputs) needsWeights.add(input);
   }
+  const keyedSinks = plan.nodes.filter((node) => node.kind === 'sink').filter(keyColumnsOf);
   const copies = new Map<LogicalNode, LogicalNode>();
   const nodes: LogicalNode[] = [];
   for (const node of plan.nodes) {
     let copy = { ...node, inputs: node.inputs.map((input) => copies.get(input)) } as LogicalNode;
     if (copy.kind === 'operator' && copy.definition.updateKeys) {
       const { definition } = copy;
-      const weighted = needsWeights.has(node)
+      const sinks = sinkFactsOf(node as typeof copy, keyedSinks);
+      const variant = needsWeights.has(node)
         ? definition.withWeights?.()
-        : forFilters(node as typeof copy, plan.nodes);
-      copy = { ...copy, definition: weighted ?? definition };
+        : sinks && definition.forSinks?.(sinks);
+      copy = { ...copy, definition: variant ?? definition };
     }
     const stage = copy.kind === 'sink' ? orderingStage(copy, nodes) : undefined;
     if (stage) nodes.push(stage, { ...(copy as SinkNode), inputs: [stage] });
@@ -93,29 +95,6 @@ function takesUpserts(sink: SinkNode): boolean {
   if (sink.spec.codec.changes) return false;
   if (!descent || !key) return true;
   return isCovered(descent, key) && key.every((index) => descent.identity.stable.has(index));
-}
-
-/**
- * After a filter, an upsert that does not pass must become a tombstone, even if its key has never passed. An operator
- * that gives the old rows too spares its sinks those, if they all have keys, and their filters judge it exactly.
- */
-function forFilters(node: NodeOf<'operator'>, nodes: readonly LogicalNode[]): OperatorDefinition | undefined {
-  const definition = node.definition.withOldRows?.();
-  if (!definition) return undefined;
-  const exact = [...flatten(node.rowType).keys()].filter(
-    (index) => !definition.inexactColumns.includes(index),
-  );
-  const reached = new Map<LogicalNode, Identity>([[node, identityOf(exact)]]);
-  let isFiltered = false;
-  for (const reader of nodes) {
-    const known = reader.inputs.length === 1 && reached.get(reader.inputs[0]);
-    if (!known) continue;
-    if (reader.kind === 'sink' && !keyColumnsOf(reader)) return undefined;
-    if (reader.kind === 'filter' && !isStable(known.stable, reader.keep)) return undefined;
-    isFiltered ||= reader.kind === 'filter';
-    reached.set(reader, reader.kind === 'select' ? selectIdentity(known, reader.columns) : known);
-  }
-  return isFiltered ? definition : undefined;
 }
 
 /** What the stage before a sink does, if it needs one. */
