@@ -21,7 +21,9 @@ export class FrameRows {
    * For a frame of time: the rows of keys that have many, merged into one for each bucket. Such a key gets a
    * bucket with each of its rows from then on, until all its buckets have left the frame.
    */
-  readonly buckets: CacheTable | undefined;
+  readonly cache: CacheTable | undefined;
+  /** Of the stored rows. */
+  readonly sortedBy: readonly string[];
   private readonly bucketMs: number;
 
   constructor(
@@ -31,10 +33,11 @@ export class FrameRows {
     columns: readonly NamedType[],
   ) {
     const { unit, preceding } = frame;
+    this.sortedBy = [...namesOf(rows.keys), ...SEQUENCE];
     this.bucketMs = Math.ceil(preceding / BUCKETS_PER_FRAME);
     if (unit !== 'range' || preceding === 0 || preceding === Infinity || accumulators.valueColumns.length > 0)
       return;
-    this.buckets = {
+    this.cache = {
       columns,
       sortedBy: namesOf(rows.keys),
       compact: async (stored, { doneThrough }) =>
@@ -49,7 +52,7 @@ export class FrameRows {
     if (preceding === 0) return due;
     if (preceding === Infinity) return due.concat(await this.between(due, -Infinity, from, firing));
     if (unit === 'rows') return due.concat(await this.between(due, -Infinity, from, firing, preceding));
-    if (!this.buckets) return due.concat(await this.between(due, from - preceding, from, firing));
+    if (!this.cache) return due.concat(await this.between(due, from - preceding, from, firing));
 
     const [cache] = firing.caches;
     const { headNames } = this.rows;

@@ -29,6 +29,7 @@ import type { OverSpec } from '../specs.js';
 import { withDistinctCount } from './distinct-counts.js';
 import { foldFrames } from './frame-folds.js';
 import { FrameRows } from './frame-rows.js';
+import { RunningFrames } from './running-frames.js';
 
 /** Each row, with aggregates over the rows of its key up to it. */
 export class OverAggregation implements OperatorDefinition {
@@ -76,12 +77,14 @@ export class OverAggregation implements OperatorDefinition {
     const totals = this.hasLists ? accumulators.foldedColumns : accumulators.reducedColumns;
     const firedColumns = [...rows.head, TIME_COLUMN, ...rows.payload, ...totals];
     const table = timelineTable(rows, accumulators);
-    const frameRows = new FrameRows(frame, rows, accumulators, table.columns);
+    const frameRows = this.isRunning
+      ? new RunningFrames(rows, accumulators, table.columns)
+      : new FrameRows(frame, rows, accumulators, table.columns);
     return {
       signature: `over ${frame.unit} ${frame.preceding} preceding ${rows.signature} with [${accumulators.signature}]`,
       clock: 'event',
-      tables: [{ ...table, sortedBy: [...namesOf(rows.keys), ...SEQUENCE], ...this.retention(rows) }],
-      caches: frameRows.buckets && [frameRows.buckets],
+      tables: [{ ...table, sortedBy: frameRows.sortedBy, ...this.retention(rows) }],
+      caches: frameRows.cache && [frameRows.cache],
       firedColumns,
       emitBy: TIME,
       fire: (firing) => this.fire(rows, frameRows, firing, namesOf(firedColumns)),
@@ -97,9 +100,14 @@ export class OverAggregation implements OperatorDefinition {
     return this.spec.aggregates.some((aggregate) => isList(aggregate.function));
   }
 
+  /** Whether one row can stand for all of a key's earlier ones. */
+  private get isRunning(): boolean {
+    return this.spec.frame.preceding === Infinity && !this.hasLists;
+  }
+
   private async *fire(
     rows: KeyedRows,
-    frameRows: FrameRows,
+    frameRows: FrameRows | RunningFrames,
     firing: Firing,
     fired: readonly string[],
   ): AsyncIterable<Frame> {
@@ -113,7 +121,8 @@ export class OverAggregation implements OperatorDefinition {
       return;
     }
     let reduced = await framed.reduceRanges('frame_start', 'frame_end', sorted, this.accumulators.reducers);
-    for (const kept of this.accumulators.keptValues) reduced = await withDistinctCount(reduced, sorted, kept);
+    for (const kept of this.isRunning ? [] : this.accumulators.keptValues)
+      reduced = await withDistinctCount(reduced, sorted, kept);
     yield reduced.pick(fired);
   }
 
