@@ -60,6 +60,25 @@ it('fills gaps, applies a truncate and writes upserts under another key on the G
   ]);
 });
 
+it.each([
+  [
+    'an aggregate',
+    'SELECT id, MAX(n) FROM t GROUP BY id HAVING MAX(n) BETWEEN 2 AND 3 AND SUM(n * 0.5e0) > 0',
+  ],
+  [
+    'a keep-last',
+    'SELECT id, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts DESC) AS r FROM t) WHERE r = 1 AND n BETWEEN 2 AND 3',
+  ],
+])('writes only the changes of %s on the GPU', async (_, query) => {
+  const sql = `${table('t', 'id INT, n INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts')}${table('out', `id INT, n INT, ${KEY}`)}INSERT INTO out ${query}`;
+  const rows = [1, 2, 2, 3, 4, 5].map((n, at) => JSON.stringify({ id: 1, n, ts: `2026-01-01 00:00:0${at}` }));
+  expect(upserts(await run(backends.gpu, sql, { t: [rows] }))).toEqual([
+    [1, 2],
+    [1, 3],
+    ['delete', 1],
+  ]);
+});
+
 /** Counts the rows that primitives read whole. A search or a lookup reads only its first batch so. */
 class CountingBackend extends CpuBackend {
   rows = 0;

@@ -10,6 +10,7 @@ import type {
   OperatorPlan,
 } from '../../../src/operators/core/definition.js';
 import type { Frame } from '../../../src/operators/core/frame.js';
+import type { SinkFacts, Weighting } from '../../../src/operators/core/weights.js';
 import { leavesOf } from '../../../src/operators/ordered/keyed-rows.js';
 import type { StreamNode } from '../../../src/topology/logical-plan.js';
 import type { PlanBuilder } from '../../../src/topology/plan-builder.js';
@@ -164,7 +165,11 @@ export function compactingOften(
       },
     };
   };
-  return Object.assign(Object.create(operator), { plan });
+  const forSinks = (sinks: SinkFacts) => {
+    const variant = (operator as Weighting).forSinks?.(sinks);
+    return variant && compactingOften(variant, onDropped);
+  };
+  return Object.assign(Object.create(operator), { plan, forSinks });
 }
 
 /** Some of the runs must restore, compact, and drop late rows. */
