@@ -61,7 +61,10 @@ export class CheckpointWriter {
     let added = 0;
     const store = ({ range, runs }: Shard): StoredShard => ({
       range,
-      runs: runs.map((run) => ({ name: (run.storedAs ??= `${id}-${added++}`), ...run.due })),
+      runs: runs.flatMap((run) => {
+        run.storedAs ??= Array.from({ length: run.pieces }, () => `${id}-${added++}`);
+        return run.storedAs.map((name) => ({ name, ...run.due }));
+      }),
     });
     return {
       id,
@@ -78,11 +81,13 @@ export class CheckpointWriter {
       // Before writing: a lost object that is written again has not settled.
       this.reviewCandidate();
     }
-    const lacking = runsOf(manifest)
-      .map(({ name }, index) => ({ name, run: runs[index] }))
+    const lacking = runs
+      .flatMap((run) => (run.storedAs ?? []).map((name, piece) => ({ name, run, piece })))
       .filter(({ name }) => !this.held.has(name));
-    for (const group of groupsWithin(lacking, MAX_BYTES_UNDER_WAY, ({ run }) => run.bytes)) {
-      await allOrFirstFault(group.map(async ({ name, run }) => this.put(name, await run.encode())));
+    for (const group of groupsWithin(lacking, MAX_BYTES_UNDER_WAY, ({ run }) => run.bytes / run.pieces)) {
+      await allOrFirstFault(
+        group.map(async ({ name, run, piece }) => this.put(name, await run.encode(piece))),
+      );
     }
     for (const run of runs) run.dropOriginal();
     await this.put(id, encodeManifest(manifest));

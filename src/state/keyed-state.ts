@@ -36,6 +36,8 @@ export function hasRecentRuns(shards: readonly Pick<Shard, 'range'>[]): boolean 
 
 /** Recent runs are divided among the shards when they reach a chunk over this. */
 const RECENT_PER_CHUNK = 4;
+/** Only one key's rows make a larger run. Redis refuses a value over 512 MiB, and is slow with one near that. */
+const CHUNKS_PER_STORED_OBJECT = 2;
 const RUNS_PER_MERGE = 8;
 /** A merge that keeps this share of its rows has made room for nothing, and its run must be checkpointed anew. */
 const FRUITLESS_SHARE = 0.85;
@@ -197,7 +199,9 @@ export class KeyedState {
     for (const { start, end } of parts) {
       const copy = (own: Own): Promise<Batch> =>
         this.backend.concat([own(this.backend.slice(batch, start, end))]);
-      copies.push(start === end ? [] : [this.memory.adopt(await scoped(copy), facts)]);
+      const run = start === end ? undefined : this.memory.adopt(await scoped(copy), facts);
+      await run?.storeInPiecesOf(CHUNKS_PER_STORED_OBJECT * this.memory.chunkBytes);
+      copies.push(run ? [run] : []);
     }
     return copies;
   }

@@ -1,5 +1,5 @@
 import type { Backend, Batch } from '../compute/backend.js';
-import { takeRows } from '../compute/cpu/rows.js';
+import { concatTables, takeRows } from '../compute/cpu/rows.js';
 import { scoped } from '../compute/scope.js';
 import { tableBytes, type Table } from '../data/table.js';
 import { encodeBlock } from './block.js';
@@ -36,8 +36,10 @@ export class Run {
   readonly rows: number;
   readonly bytes: number;
   readonly due: DueBounds;
-  /** Its object in the checkpoint store, once a checkpoint has named it. */
-  storedAs: string | undefined;
+  /** Its objects in the checkpoint store, one for each piece, once a checkpoint has named them. */
+  storedAs: readonly string[] | undefined;
+  /** A checkpoint stores it as this many runs, with equal shares of its rows. */
+  pieces = 1;
   /** Runs that describe this one, such as its index by due time. They are released with it. */
   readonly companions: Run[] = [];
   /** What looking for history in it has cost so far, in rows scanned. */
@@ -96,10 +98,24 @@ export class Run {
       : this.readDevice((batch) => this.backend.read(batch));
   }
 
-  /** The rows as a block. */
-  async encode(): Promise<Buffer> {
-    if (this.original || this.tier !== 'device') return encodeBlock(this.original ?? (await this.read()));
-    return this.readDevice((batch) => this.backend.lend(batch, encodeBlock));
+  /** One piece's rows as a block. */
+  async encode(piece = 0): Promise<Buffer> {
+    const { backend, original } = this;
+    if (this.pieces === 1 && (original || this.tier !== 'device'))
+      return encodeBlock(original ?? (await this.read()));
+    const [start, end] = [piece, piece + 1].map((edge) => Math.floor((edge * this.rows) / this.pieces));
+    if (this.tier === 'device')
+      return this.readDevice((batch) =>
+        scoped((own) => backend.lend(own(backend.slice(batch, start, end)), encodeBlock)),
+      );
+    const rows = Uint32Array.from({ length: end - start }, (_, row) => start + row);
+    return encodeBlock(concatTables([await this.whileReading(() => this.takeSpilled(rows))]));
+  }
+
+  /** Call before a checkpoint names it. It is sorted now, so that a piece written later has the same rows. */
+  async storeInPiecesOf(maxBytes: number): Promise<void> {
+    this.pieces = Math.min(this.rows, Math.ceil(this.bytes / maxBytes));
+    if (this.pieces > 1) await this.sort();
   }
 
   /** After this, its rows keep their numbers. */

@@ -94,7 +94,7 @@ async function loadShards(
         for (const stored of runs) {
           const { name, ...due } = stored;
           const run = memory.adopt(await reader.run(stored, types), { due, order });
-          run.storedAs = name;
+          run.storedAs = [name];
           loaded.push(run);
           await memory.spill();
           metrics.watch?.advance('restore');
