@@ -10,7 +10,7 @@ import type { Recorder } from './recorder.js';
 /** Below this, copying the bytes costs less than mapping a buffer. */
 const MIN_BYTES = 2 ** 20;
 const MAX_IDLE_BYTES = 192 * 2 ** 20;
-/** A buffer also serves a request that is smaller by up to this factor, as mappable memory is dear to make. */
+/** A buffer also serves a request that is smaller by up to this factor, as mappable memory is slow to allocate. */
 const MAX_WASTE = 4;
 
 /** Memory that the device can copy from. What a socket reads into it, the host need not copy. */

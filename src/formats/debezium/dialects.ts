@@ -14,7 +14,7 @@ export type Encodings = readonly Encoding[];
 
 /** Knows how each record holds its columns. */
 export interface Sorter {
-  /** Of a record that says nothing of itself. */
+  /** The encodings of a record that has no schema. */
   readonly usual: Encodings;
   /** Fetches what `sort` will need. */
   learn?(values: PackedValues): Promise<void>;
@@ -69,7 +69,7 @@ export class Dialects implements Decoder {
     const found = new Map<Encodings, Dialect>();
     let last: Encodings | undefined;
     for (let record = 0; record < byRecord.length; record++) {
-      // A tombstone says nothing, and must not cost a pass of its own.
+      // A tombstone has no encodings, and must not cost a pass of its own.
       if (byRecord[record] === last || tombstones.has(record)) continue;
       last = byRecord[record];
       if (!found.has(last)) found.set(last, this.dialectOf(last));

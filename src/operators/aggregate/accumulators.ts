@@ -1,3 +1,8 @@
+/**
+ * An *accumulator* is one column of an aggregate in progress, such as the sum within an average. To *merge* stored rows
+ * is to combine those of a group into fewer. To *fold* them is to reduce them to one row, and to *finish* is to compute
+ * the aggregates from that row. Files named `signed-` do the same for rows that can be retracted.
+ */
 import { isDeepStrictEqual } from 'node:util';
 import type { Reducer } from '../../compute/backend.js';
 import { describeType, plain, type Field } from '../../data/types.js';
@@ -60,7 +65,7 @@ export class Accumulators implements Needs {
   readonly reducers: Reducers;
   /** What `fold` gives and `finish` takes: the same as `reducedColumns` if there are no `valueColumns`. */
   readonly foldedColumns: readonly NamedType[];
-  /** Of those but for lists. They add up the results of `fold` for rows that share no value. */
+  /** The reducers of `foldedColumns`, but for lists. They add up the results of `fold` for rows that share no value. */
   readonly foldedReducers: Reducers;
   /** By name, so that reordering a job's aggregates leaves its state's meaning alone. */
   private readonly slots: readonly Slot[];
@@ -109,7 +114,9 @@ export class Accumulators implements Needs {
     return Math.max(this.sets.length, 1);
   }
 
-  /** For each aggregate that keeps values: its column of those, and that of how often it met each. */
+  /**
+   * For each aggregate that keeps values: the column with the values, and the column that counts how often it met each.
+   */
   get keptValues(): { value: string; count: string }[] {
     return this.slots.flatMap(({ name, set }) => (set ? [{ value: set.name, count: `${name}_0` }] : []));
   }
@@ -182,7 +189,7 @@ export class Accumulators implements Needs {
   finish(folded: readonly Expr[]): Expr[] {
     return this.aggregates.map((aggregate, index) => {
       const { name } = this.slots.find((slot) => slot.aggregate === aggregate) as Slot;
-      // Messages call an overflowing sum what its column is called.
+      // An error calls an overflowing sum by the name of its column.
       const own = folded
         .filter((_, at) => this.foldedColumns[at].name.startsWith(`${name}_`))
         .map((expr) => (expr.op === 'column' ? { ...expr, name: describeAggregate(aggregate) } : expr));

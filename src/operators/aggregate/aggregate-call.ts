@@ -15,7 +15,7 @@ export type AggregateName =
   | 'percentile'
   /** Joins strings. */
   | 'listAgg'
-  /** Joins arrays, so an argument of one element keeps that even if it is null. */
+  /** Joins arrays. Each value comes as an array of one element, so a null value is kept. */
   | 'arrayAgg'
   /** A map from each string to how often it was met. */
   | 'collect';

@@ -10,7 +10,7 @@ export interface Accumulator {
   /** What one row contributes. */
   readonly initial: Expr;
   readonly reducer: Reducer;
-  /** What adds nothing, of the same type. Not given where `initial` may be folded in twice. */
+  /** A value of the same type that adds nothing. Not needed where folding `initial` in twice does no harm. */
   readonly nothing?: Expr;
 }
 

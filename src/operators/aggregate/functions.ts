@@ -30,7 +30,7 @@ export const FOLDS: Readonly<Record<Exclude<AggregateName, 'percentile' | ListFu
   last: positional('max'),
 };
 
-/** These take any type, and but for `count` give the same with DISTINCT as without. */
+/** These take any type. All but `count` give the same result with DISTINCT as without. */
 const OF_ANY_TYPE: readonly AggregateName[] = ['count', 'min', 'max', 'first', 'last'];
 
 /** Stands for a row's position where only types matter. */

@@ -189,7 +189,7 @@ export class RunningAggregation implements OperatorDefinition {
 
   /** Rows that are done merge. The others keep their positions, since a span may end between any two. */
   private async compact(rows: Frame, { doneThrough, isWhole, clockMs }: Compaction): Promise<Frame> {
-    // Among only some of a key's rows, a period may seem to end that another row prolongs.
+    // If these are only some of a key's rows, a period may seem to end although another row prolongs it.
     const endedBeforeMs = isWhole ? clockMs : -Number.MAX_SAFE_INTEGER;
     const periods = await this.withTtlPeriods(rows);
     const kept = await periods.compute((cells, bind) => ({

@@ -207,7 +207,7 @@ export class SignedAccumulators {
   finish(cells: Cells): Expr[] {
     return this.aggregates.map((aggregate) => {
       const slot = this.slots.find((each) => each.aggregate === aggregate) as Slot;
-      // Messages call an overflowing sum what its column is called.
+      // An error calls an overflowing sum by the name of its column.
       const own = this.namesOf(slot).map(
         (name) => ({ ...cells[name], name: describeAggregate(aggregate) }) as Expr,
       );
@@ -286,7 +286,7 @@ export class SignedAccumulators {
     );
     const ofValues = this.slots.flatMap(({ aggregate, name, part }) => {
       if (!part) return [];
-      // Every row has its group's list, and one is enough.
+      // Every row of a group has the whole list, so any one of them will do.
       if (isList(aggregate.function))
         return exactly(`${name}_0`, {
           initial: onlyIf(call('equal', cells[PART], int32(0)), cells[`${name}_list`]),

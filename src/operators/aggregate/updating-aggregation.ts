@@ -126,7 +126,7 @@ export class UpdatingAggregation implements OperatorDefinition {
       ...lifetimes.reducers,
     });
     return merged.compute((cells) => {
-      // Totals that cancel still say how long the group lives.
+      // A row whose totals cancel is kept, as it still prolongs the group's lifetime.
       const prolongs = lifetimes.expires ? [call('equal', cells[PART], int32(0))] : [];
       return { where: [call('or', accumulators.matters(cells), ...prolongs)] };
     });

@@ -35,7 +35,7 @@ export class Gaps {
     this.masks = Array.from({ length }, (_, index) => ({ name: `gaps_${index}`, type: INT32 }));
   }
 
-  /** What to send for a row's payload. A delete has no gaps to fill, and must fill none with its blanks. */
+  /** What to send for a row's payload. A delete has no gaps, and its blank columns must not fill another row's. */
   send(program: ProgramBuilder, values: readonly Expr[], isLive: Expr): { masks: Expr[]; payload: Expr[] } {
     const given = Object.fromEntries(this.payload.map(({ name }, at) => [name, program.let(values[at])]));
     const bits = this.gapsIn(given).map((isGap, at) =>

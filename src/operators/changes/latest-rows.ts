@@ -47,7 +47,7 @@ export interface LatestRowsSpec {
   readonly keys: readonly number[];
   /** Which of a key's rows is the latest: the last in its source, or the one with the greatest time. */
   readonly latestBy: 'arrival' | 'time';
-  /** A key that gets no row for this long is retracted. None is, unless this is given. */
+  /** A key that gets no row for this long is retracted. Default: never. */
   readonly ttlMs?: number;
   /** Whether the rows have been through `COPYING_TRUNCATES`. */
   readonly hasTruncates?: boolean;

@@ -77,7 +77,7 @@ export class Lifetimes {
     const dated = await withDueAt(rows, compaction);
     if (!this.expires) return dated;
     const placed = await this.withEnds(dated, this.keys);
-    // Among only some of a key's rows, a lifetime may seem to end that another row prolongs.
+    // If these are only some of a key's rows, a lifetime may seem to end although another row prolongs it.
     if (!compaction.isWhole) return placed;
     return placed.compute((cells, bind) => ({
       where: [call('greaterOrEqual', cells[STRETCH_END], bind(Math.floor(compaction.clockMs)))],

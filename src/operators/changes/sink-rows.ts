@@ -71,7 +71,8 @@ export class SinkRows implements OperatorDefinition {
 
     async function compact(stored: Frame, compaction: Compaction): Promise<Frame> {
       const merged = await (await withDueAt(stored, compaction)).aggregate([...whole, DUE_AT], merging);
-      // Changes that cancel still say when their row last changed, and a copy of it may be in another run.
+      // Changes that cancel are kept: they say when their row last changed, and another run may hold a copy of that
+      // row.
       const droppableThrough = compaction.isWhole ? compaction.doneThrough : -Number.MAX_SAFE_INTEGER;
       return merged.compute((cells, bind) => {
         const counts = call('notEqual', cells[COUNT], int64(0));

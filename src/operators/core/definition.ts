@@ -59,7 +59,7 @@ export interface OperatorPlan {
   readonly caches?: readonly CacheTable[];
   /** Names what it keeps of rows that are done, if a plan with the same signature may keep less. See `retainedSince`. */
   readonly retention?: string;
-  /** How far a result's time may lie before the millisecond ahead of its instant; 0 unless given. */
+  /** How far a result's time may lie before the last millisecond ahead of its instant. Default: 0. */
   readonly holdBackMs?: number;
   /** The first instant after a time at which a result can be due, if the plan alone tells. Spans before it load nothing. */
   nextInstantAfter?(timeMs: number): number;
@@ -71,9 +71,9 @@ export interface OperatorPlan {
   readonly wgsl?: string;
   /** Throws INVALID_JOB if one of those does not compile. */
   compile?(backend: Backend): Promise<void>;
-  /** Those that take their rows in batches, by name, for the test driver to check. */
+  /** The names of kernels whose input is batched. The test driver runs them with several batch sizes. */
   readonly batchedKernels?: readonly string[];
-  /** If results keep the order of the input rows that they come from: how many one of those can have. */
+  /** Given if results keep the order of their input rows: how many results one input row can have. */
   readonly resultsPerRow?: 'one' | 'many';
   /** The columns that `fire` yields, `HASH` first. */
   readonly firedColumns: readonly NamedType[];
@@ -114,7 +114,7 @@ export interface CacheTable {
 export interface StateTable extends CacheTable, Needs {
   /** If given, senders fold rows that agree in all but these last columns. */
   readonly reducers?: readonly Reducer[];
-  /** Else, if given, senders keep only these of any rows that they hold: the others can be in no result. */
+  /** For a table without reducers: senders keep only the rows that this returns, as the others can be in no result. */
   readonly prefilter?: (rows: Frame) => Promise<Frame>;
   /** If given, senders add these rows to any that they send. */
   readonly markers?: (rows: Frame) => Promise<Frame>;

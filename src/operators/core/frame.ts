@@ -1,3 +1,7 @@
+/**
+ * Operators are written over *frames*: batches whose columns have names. A frame's *cells* are its columns as
+ * expressions, from which `compute` builds a kernel. `definition.ts` says what an operator is.
+ */
 import type { Backend, Batch, Reducer, SortKey } from '../../compute/backend.js';
 import { scopedEach, type Own } from '../../compute/scope.js';
 import { GStreamError } from '../../data/errors.js';
@@ -68,7 +72,7 @@ export class Frame {
     return this.backend.read(this.batch);
   }
 
-  /** One kernel. A row that fails is a fault of ours, unless `onFailure` takes the failed rows. */
+  /** Runs one kernel. A row that fails is our own mistake, unless `onFailure` takes the failed rows. */
   async compute(
     build: (cells: Cells, bind: Bind) => Computation,
     onFailure?: (failed: Frame) => void,

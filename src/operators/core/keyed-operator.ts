@@ -44,7 +44,9 @@ export interface Cursor {
   readonly retention?: Retention;
 }
 
-/** Such a cursor means nothing at another parallelism, so a savepoint waits for the next. */
+/**
+ * Whether it stands halfway through one key's results. That means nothing at another parallelism, so a savepoint waits.
+ */
 export function isWithinKey({ round }: Cursor): boolean {
   return round !== undefined && round.skip > 0;
 }
@@ -139,7 +141,7 @@ export class KeyedOperator {
       if (clock === 'arrival') for (const block of blocks) stamp(block, tables[input].columns);
       await state.insert([...new Set(blocks.map(({ table }) => table))]);
     }
-    // Only input that is read again after a lost checkpoint can be dead on arrival.
+    // Rows can have expired already only if they are being read again after a lost checkpoint.
     await this.expire();
   }
 
@@ -219,7 +221,7 @@ export class KeyedOperator {
     return { from: this.start.mailbox?.doneThrough ?? done.at, to };
   }
 
-  /** The emission in hand, with its next piece computed. */
+  /** The current emission, with its next piece computed. */
   private async filled(progress: Progress): Promise<NonNullable<KeyedOperator['begun']>> {
     if (this.isSolving) await this.solver?.finish(this.spanToSolve(progress));
     const { round = { target: this.targetOf(progress), hash: this.start.range.from, skip: 0 } } =

@@ -21,7 +21,7 @@ import {
 import { Frame } from './frame.js';
 import { touchedBy } from './touched.js';
 
-/** The part of a firing that is in hand. */
+/** The part of a firing that is being worked on. */
 export interface Reading extends DueSpan {
   readonly own: Own;
   readonly range: HashRange;

@@ -43,7 +43,7 @@ export function reasonOf(functionName: string, error: unknown): string {
 
 export function refusePromise(result: unknown): void {
   if (!types.isPromise(result)) return;
-  // The record fails either way, and an unheard rejection would end the process.
+  // The record fails either way, and an unhandled rejection would end the process.
   result.catch(() => undefined);
   throw new Misuse('the function must not be async; use lookup() for that');
 }
@@ -121,8 +121,8 @@ function convert(type: DataType, plain: unknown, path: string): Value | undefine
 }
 
 /**
- * A result often has more fields than its type, as `{ ...row }` does. That is likely a slip only in a state, or where a
- * field of the type is missing too. The other fields are not named, as a name might be sensitive data.
+ * A result often has more fields than its type, as `{ ...row }` does. That is likely a mistake only in a state, or if a
+ * field of the type is missing too. The extra fields are not named, as a name might be sensitive data.
  */
 function warnOfLostFields(type: RowType, plain: Record<string, unknown>, path: string): void {
   const { fields } = type;

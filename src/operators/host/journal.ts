@@ -127,7 +127,7 @@ export class Journal {
     return (await this.withCovered(stored, doneThrough)).compute((cells) => ({
       where: [
         call('greaterOrEqual', cells[TIME], cells.covered),
-        // Until all are here, other runs may hold rows that a cleared snapshot covers.
+        // Unless these are all of a key's rows, other runs may hold rows that a cleared snapshot covers.
         ...(isWhole ? [call('not', call('and', isEntry(cells, 'cleared'), isNewest(cells)))] : []),
       ],
     }));

@@ -64,7 +64,8 @@ export class KeyMachine {
     const { behaviour, memory, nowMs } = this;
     const emitted: Value[] = [];
     const timerChanges = new Map<number, boolean>();
-    // A copy, checked and stored after each call, so a state is the same whether or not it was restored.
+    // The callback gets a copy, which is checked and stored after each call. So a state is the same whether or not it
+    // was restored.
     const context: Context = {
       key: this.readKey(),
       time: new Date(nowMs),

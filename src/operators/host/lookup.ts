@@ -62,7 +62,8 @@ export class Lookup implements HostStep {
     }
     const reason = `${reasonOf(this.name, cause)} (attempt ${retries + 1} of ${retries + 1})`;
     if (onFailure === 'badRecord') return reason;
-    // An outage fails every row alike, so a policy for bad records would drain the stream.
+    // An outage fails every row alike. If those became bad records, the whole stream would be skipped or sent to the
+    // dead letters.
     batch.hasFailed = true;
     throw new GStreamError(
       'LOOKUP_FAILED',

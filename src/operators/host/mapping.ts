@@ -3,7 +3,7 @@ import type { HostResult, HostStep } from '../core/steps.js';
 import { fromPlain, Misuse, reasonOf, refusePromise, show, tableOf } from './from-plain.js';
 import { plainReader } from './to-plain.js';
 
-/** The planner keeps the order of this many results of one row, and an endless generator must end. */
+/** The planner can keep this many results of one row in order. The limit also stops a generator that never ends. */
 const MAX_RESULTS_PER_ROW = 2 ** 20;
 
 /** An input row's results, or why it failed. */

@@ -70,7 +70,7 @@ function latest(): Timing {
   const left: SideTiming = {
     ...arriving,
     columns: [...arriving.columns, ...carried],
-    // A stream without time gives results without, and nothing reads the zeros.
+    // If the stream has no time, neither have the results, so nothing reads these zeros.
     stamp: (row) => [...arriving.stamp(row), row.time?.timeMs ?? int64(0), row.time?.watermarkMs ?? int64(0)],
   };
   return {
@@ -79,7 +79,8 @@ function latest(): Timing {
     accepts: [{ needsTime: false }, { needsTime: false, isTable: true }],
     resultTime: 'input',
     sides: { left, right: versions(byArrival(Infinity), { keepsDeletes: false }) },
-    // Not the row's own arrival: rows that came while the table was loading must see all of it.
+    // The bound is the span's end, and not the row's own arrival: rows that came while the table was loading must see
+    // all of it.
     probes: probesOf((_, bind, spanEnd) => ({ least: {}, greatest: { [ARRIVAL]: bind(spanEnd) } })),
     carried,
     timeOf: (cells) => ({ timeMs: cells[TIME], watermarkMs: cells[WATERMARK] }),

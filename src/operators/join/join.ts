@@ -1,3 +1,9 @@
+/**
+ * Joins of rows that are only appended. All kinds share one operator, and differ in their *timing*: what they store
+ * with a row, and for how long. A *probe* is one way in which a side's rows look for partners, and its *reach* is the
+ * range of the other side's rows that it looks at. A side is *preserved* if its rows are results even without a
+ * partner.
+ */
 import { call } from '../../expressions/call.js';
 import { nullOf } from '../aggregate/folds.js';
 import type { OperatorDefinition, OperatorPlan, OperatorResults } from '../core/definition.js';

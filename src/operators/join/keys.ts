@@ -12,7 +12,7 @@ import { isPreserved, SIDES, type SideName } from './timing.js';
 
 export const TRUE = literal(true, plain('boolean'));
 
-/** A stored column, and each side's value for it. Those are equal just when their bits are. */
+/** A stored key column, and each side's value for it. The values are equal exactly when their bits are. */
 export interface JoinKey extends NamedType {
   /** The job's name for it. */
   readonly label: string;

@@ -75,7 +75,7 @@ class Matching {
     for await (const pairs of this.pairs(slim, this.layout.conditionReads)) {
       const matches = await pairs.compute(
         (cells) => ({ where: [this.layout.meets(condition, cells)], keep: [OWN_ROW] }),
-        // A pair that fails is no match. It is reported when it is due itself.
+        // A pair whose condition fails counts as no match. The failure is reported when that pair is due.
         () => undefined,
       );
       // The copy outlives the pairs' scope.

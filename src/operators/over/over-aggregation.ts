@@ -1,3 +1,7 @@
+/**
+ * Aggregates with OVER. A row's *window frame* is the rows of its key that its aggregates cover: so many rows, or so
+ * much time, up to the row itself. In this folder, "frame" mostly means that, and not a `Frame` of named columns.
+ */
 import { GStreamError } from '../../data/errors.js';
 import type { RowType } from '../../data/types.js';
 import { call, cast } from '../../expressions/call.js';

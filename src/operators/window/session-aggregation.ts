@@ -108,7 +108,7 @@ export class SessionAggregation implements OperatorDefinition {
 
   private async compact(rows: Frame, { doneThrough, isWhole }: Compaction): Promise<Frame> {
     const { accumulators, keyNames } = this.groups;
-    // Among only some of a key's rows, a session may seem to be over that another row prolongs.
+    // If these are only some of a key's rows, a session may seem to be over although another row prolongs it.
     const overBeforeMs = isWhole ? doneThrough : -Number.MAX_SAFE_INTEGER;
     const pieces = await withStretchEnds(rows, keyNames, START, END);
     const open = await pieces.compute((cells, bind) => ({

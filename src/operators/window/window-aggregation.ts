@@ -1,3 +1,8 @@
+/**
+ * Windows. A *fixed* window (tumbling, hopping or cumulating) has bounds that follow from a row's time alone, while a
+ * *session* grows with its rows. A *partial* is what some rows of one key add to a window's aggregates. A window is
+ * *attached* to rows that carry its bounds as columns, as the results of an earlier window do.
+ */
 import { scopedEach } from '../../compute/scope.js';
 import type { RowType } from '../../data/types.js';
 import { Groups, WINDOW_BOUNDS } from '../aggregate/groups.js';

@@ -110,7 +110,10 @@ export class KeyedTask implements Task {
     this.sealed = this.standing();
   }
 
-  /** Reading again what it had committed, after a lost checkpoint. It emits and commits nothing meanwhile. */
+  /**
+   * Whether it has lost a checkpoint, and is reading the shuffle again up to its commit. It emits and commits nothing
+   * meanwhile.
+   */
   get isRebuilding(): boolean {
     return this.offset < (this.committed?.offset ?? 0);
   }
@@ -167,8 +170,8 @@ export class KeyedTask implements Task {
   }
 
   /**
-   * Prepares the first task's firing together with those of the next, whose waits for the device so overlap.
-   * Their state fits a chunk, so together they need no more memory than one large task.
+   * Prepares the firings of the first few tasks together, so that their waits for the device overlap. It takes only as
+   * many as fit one chunk, so they need no more memory than one large task.
    */
   static async prepareFirings(due: readonly KeyedTask[]): Promise<void> {
     if (!due[0].operator.canPrepare) return;

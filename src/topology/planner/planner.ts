@@ -1,3 +1,8 @@
+/**
+ * Turns a logical plan into stages. While it builds a stage's program, a *row* holds the expressions that stand for a
+ * stream's columns at the current step. An updating stream is carried either as *upserts*, each of which replaces its
+ * key's last row, or as *weighted* rows, where a negative weight is a retraction.
+ */
 import { flatten } from '../../data/flatten.js';
 import { NO_WATERMARK } from '../../data/time.js';
 import { plain } from '../../data/types.js';
@@ -78,7 +83,7 @@ class Planner {
     const { program, time, keys, instant, failure, order, ...results } = operator.results();
     const columns = this.compute(node, program, results.columns);
     const { updateKeys, yieldsWeights, yieldsOldRows } = node.definition;
-    // A result has no record behind it, so results of equal time are ordered by what they hold.
+    // A result comes from no single record, so results of equal time are ordered by their contents.
     const content = (): Expr =>
       program.let(cast(call('keyHash', ...columns.values()), INT64), 'order_offset');
     const orderOfResult = (): Expr[] =>
@@ -274,7 +279,7 @@ function wholeRows({
   };
 }
 
-/** A row that replaces another and does not pass must still delete that one. */
+/** If an upsert fails the filter, it must still delete the row that it replaces. */
 function filtered(row: Row, keep: Expr): Row {
   if (!row.identity) {
     row.program.filter(keep);

@@ -75,7 +75,7 @@ export function resolve(row: Row, expr: Expr): Expr {
     const value = row.columns.get(index) as Expr;
     return value.op === 'column' ? { ...value, name } : value;
   });
-  // A delete's other columns mean nothing, so they must raise nothing.
+  // A delete's other columns mean nothing, so computing with them must not fail the row.
   const isGuarded =
     row.isLive !== TRUE && canFail(resolved) && !isStable(row.identity?.stable ?? new Set(), expr);
   return isGuarded ? call('if', row.isLive, resolved, blankOf(resolved.type)) : resolved;

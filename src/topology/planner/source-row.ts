@@ -100,7 +100,7 @@ export function planSource(
   return { ...inputs.reading, keepsPlaceholders: isOnlyViewed, timeProgram, timeColumn, row };
 }
 
-/** A row is retracted by another record than the one that inserted it. */
+/** The record that retracts a row is not the one that inserted it, so their metadata would differ. */
 function requireOnlyValues(spec: SourceSpec, used: readonly number[]): void {
   const other = used.find((index) => index >= flatten(spec.valueType).length);
   if (other === undefined) return;

@@ -184,7 +184,7 @@ class Ranges {
     }
   }
 
-  /** A failure is reported when it comes, and so has nothing to take back. */
+  /** A failure is reported once, when it happens, and is never retracted. */
   private isResult(outcome: Expr, weight: Expr): Expr {
     const is = (name: keyof typeof Outcome): Expr => call('equal', outcome, int32(Outcome[name]));
     const { type } = this.layout.spec;

@@ -14,7 +14,7 @@ import { isPreserved, resultSides, SIDES, type SideName } from '../timing.js';
 
 /** A hash of all the input's columns, where a retraction must find the very row that it is for. */
 export const ROW_HASH = 'row_hash';
-/** An `int32` that says how a preserved row has fared, as one of `Outcome`. */
+/** An `int32` that says whether a preserved row has a match, as one of `Outcome`. */
 export const OUTCOME = 'outcome';
 /** A row has `failed` if it has no match, and the condition could not be computed for some pair of it. */
 export const Outcome = { unmatched: 0, matched: 1, failed: 2 } as const;
@@ -32,7 +32,7 @@ export class UpdatingLayout extends JoinColumns<RegularJoinSpec> {
       const how = this.ordersChanges(side) ? ' after its last change' : '';
       return ttlMs[side] === Infinity ? '' : `, ${side} row kept for ${describeDuration(ttlMs[side])}${how}`;
     });
-    // A result is retracted by working it out again, so the condition cannot change either.
+    // A result is retracted by computing it again, so the condition is part of the signature.
     const where = condition ? ` where ${describeExpr(condition)}` : '';
     return `updating ${type} join${kept.join('')} ${this.description}${where}`;
   }

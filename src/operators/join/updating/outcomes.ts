@@ -161,7 +161,7 @@ export class Outcomes {
       for (const share of shares)
         parts.push(await share.within(classes.own).aggregate([CLASS], sums(totals)));
     }
-    // The seeds come first, and so put the totals in the order of the classes.
+    // The seeds come first, so that the totals come out in the order of the classes.
     const all =
       parts.length === 0 ? seeds : await (await seeds.concat(...parts)).aggregate([CLASS], sums(totals));
     return classes.lookup(CLASS, all.pick(totals));

@@ -96,7 +96,7 @@ export class SideRows {
     const hashes = this.loadedHashes.rows === 0 ? distinct : await untouchedBy(distinct, this.loadedHashes);
     if (hashes.rows === 0) return;
     this.loadedHashes = await this.loadedHashes.concat(hashes);
-    // A large key's rows are copied several times on the way, so those copies go at once.
+    // A large key's rows are copied several times here. The scope releases those copies at once.
     this.rows = await scoped(async (own) => {
       const isThere = (cells: Cells): Expr =>
         call('or', call('notEqual', cells[BEFORE], int64(0)), call('notEqual', cells[AFTER], int64(0)));

@@ -77,7 +77,7 @@ export class AppendRanking implements Ranking {
     }
     const sorted = rows.sort(...mergeBy, ...this.order);
     if (!expires) return this.within(sorted, mergeBy, 0, stored.names);
-    // The rows that are dropped have kept their key alive, so those that stay take over their dates.
+    // The dropped rows have kept their key from expiring, so the rows that stay take over their times of arrival.
     const undated = rows.names.filter((name) => name !== ARRIVED_AT && name !== SINCE);
     return (await this.within(sorted, mergeBy, 0, [...undated, 'start']))
       .search(sorted, mergeBy, 'right', 'end')
