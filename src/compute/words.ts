@@ -13,3 +13,8 @@ export function highWord(value: number): number {
 export function joinWords(low: number, high: number): number {
   return (high | 0) * WORD + low;
 }
+
+/** The same memory, as bytes. */
+export function bytesOf(words: Uint32Array): Uint8Array {
+  return new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
+}

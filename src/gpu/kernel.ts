@@ -27,6 +27,19 @@ export interface Pipeline {
   readonly bindings: BindingLayout;
 }
 
+/** A kernel for each entry point of one source. Their labels begin with `label`. */
+export function kernelsIn<Entry extends string>(
+  label: string,
+  source: string,
+  entryPoints: readonly Entry[],
+): Record<Entry, Kernel> {
+  const kernels = entryPoints.map((entryPoint) => [
+    entryPoint,
+    { label: `${label} ${entryPoint}`, source, entryPoint },
+  ]);
+  return Object.fromEntries(kernels) as Record<Entry, Kernel>;
+}
+
 export interface BindingLayout {
   /** A letter per buffer: `r` for `read`, `w` for `read_write`. */
   readonly access: string;

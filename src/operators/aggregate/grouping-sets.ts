@@ -9,7 +9,7 @@ import type { Expansion } from '../core/steps.js';
  * the keys that its set lacks are made null. One aggregate then groups by all the keys and the set's number.
  */
 
-export const MAX_GROUPING_SETS = 1024;
+const MAX_GROUPING_SETS = 1024;
 const MAX_ID_BITS = 63;
 
 export function checkSetCount(count: number): void {

@@ -10,7 +10,7 @@ import { onlyIf } from './folds.js';
 
 // The aggregates that list their values. State has each value as a row, and a firing joins a group's into one.
 
-export const LIST_FUNCTIONS = ['listAgg', 'arrayAgg', 'collect'] as const;
+const LIST_FUNCTIONS = ['listAgg', 'arrayAgg', 'collect'] as const;
 export type ListFunction = (typeof LIST_FUNCTIONS)[number];
 
 const COUNTS = collection('map', plain('int32'));

@@ -1,4 +1,4 @@
-import { loadWgsl, type Kernel } from '../../gpu/kernel.js';
+import { loadWgsl, kernelsIn, type Kernel } from '../../gpu/kernel.js';
 
 /** The text of files in this folder. */
 export function graphWgsl(...files: string[]): string {
@@ -7,10 +7,5 @@ export function graphWgsl(...files: string[]): string {
 
 /** A kernel for each entry point of some files, which are compiled together. */
 export function graphKernels<Entry extends string>(files: string[], entries: Entry[]): Record<Entry, Kernel> {
-  const source = graphWgsl(...files);
-  const kernels = entries.map((entryPoint) => [
-    entryPoint,
-    { label: `graph ${entryPoint}`, source, entryPoint },
-  ]);
-  return Object.fromEntries(kernels) as Record<Entry, Kernel>;
+  return kernelsIn('graph', graphWgsl(...files), entries);
 }

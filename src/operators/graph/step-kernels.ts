@@ -4,7 +4,7 @@ import { plain, type ColumnType } from '../../data/types.js';
 import { call, canFail, cast } from '../../expressions/call.js';
 import { factsOf } from '../../expressions/program-facts.js';
 import type { Program, Step } from '../../expressions/program.js';
-import { column, columnsOf, type Expr } from '../../expressions/tree.js';
+import { column, columnsOf, splitAnd, type Expr } from '../../expressions/tree.js';
 import { BodyWriter } from '../../expressions/wgsl/body-writer.js';
 import { block, withRowLibrary } from '../../expressions/wgsl/kernel.js';
 import type { Kernel } from '../../gpu/kernel.js';
@@ -175,18 +175,12 @@ function screenOf({ kind, where, vertexTypes, edgeTypes }: StepSpec, inputs: rea
   if (!where || kind === 'visit' || canFail(where)) return programFor([]);
   // Literals lie where the main program has them, so this one can have none.
   return programFor(
-    conjunctsOf(where).filter(
+    splitAnd(where).filter(
       (part) =>
         columnsOf(part).every(({ index }) => isKnown(index)) &&
         factsOf(programFor([part])).tables.words.length === 0,
     ),
   );
-}
-
-function conjunctsOf(condition: Expr): Expr[] {
-  return condition.op === 'call' && condition.name === 'and'
-    ? condition.args.flatMap(conjunctsOf)
-    : [condition];
 }
 
 function writesOf({ vertexTypes, assignments = [] }: StepSpec, outputTypes: readonly ColumnType[]): string[] {

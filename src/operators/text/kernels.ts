@@ -1,4 +1,4 @@
-import { loadWgsl, type Kernel } from '../../gpu/kernel.js';
+import { loadWgsl, kernelsIn, type Kernel } from '../../gpu/kernel.js';
 
 /** How many threads share a row's text. At most 64, for the ranks of shares.wgsl. */
 export const THREADS = 32;
@@ -10,10 +10,5 @@ export function textWgsl(...files: string[]): string {
 
 /** A kernel for each entry point of some files, which are compiled together. */
 export function textKernels<Entry extends string>(files: string[], entries: Entry[]): Record<Entry, Kernel> {
-  const source = textWgsl(...files);
-  const kernels = entries.map((entryPoint) => [
-    entryPoint,
-    { label: `text ${entryPoint}`, source, entryPoint },
-  ]);
-  return Object.fromEntries(kernels) as Record<Entry, Kernel>;
+  return kernelsIn('text', textWgsl(...files), entries);
 }

@@ -1,4 +1,5 @@
 import { scoped } from '../../compute/scope.js';
+import { bytesOf } from '../../compute/words.js';
 import type { DeviceBuffer } from '../../gpu/buffer-pool.js';
 import type { GpuContext } from '../../gpu/context.js';
 import { exclusiveScan } from '../../gpu/primitives/scan.js';
@@ -18,10 +19,6 @@ const UPDATE_WORDS = 2;
 const STEPS_PER_CUT = 4;
 
 type Finder = 'find_followers' | 'find_onlookers';
-
-function bytesOf(words: Uint32Array): Uint8Array {
-  return new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
-}
 
 /** The first band of each strip but the first, so that the strips have about as many boids. */
 function evenCuts(crowds: Uint32Array, strips: number): number[] {

@@ -1,4 +1,5 @@
 import { scoped, type Own } from '../../../compute/scope.js';
+import { bytesOf } from '../../../compute/words.js';
 import { layoutOf } from '../../../data/layout.js';
 import { call } from '../../../expressions/call.js';
 import type { GpuBackend } from '../../../gpu/backend.js';
@@ -11,7 +12,7 @@ import { partOf } from '../../whole-window/in-parts.js';
 import { listEdges } from '../adjacency.js';
 import { makeDense, renumberEnds } from '../dense-ids.js';
 import type { DeviceGraph, Edges } from '../device-graph.js';
-import { bytesOf, exchangeRows, wordsOf } from './messages.js';
+import { exchangeRows, wordsOf } from './messages.js';
 
 /*
  * A vertex is *owned* by the part that its id hashes to, and an edge lies with the owner of its target. So a part

@@ -3,10 +3,6 @@ import { decodeBlock, encodeBlock } from '../../../state/block.js';
 import type { Frame } from '../../core/frame.js';
 import type { Part } from '../../parts/part.js';
 
-export function bytesOf(words: Uint32Array): Uint8Array {
-  return new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
-}
-
 /** A copy, as a message may start at any byte. */
 export function wordsOf(bytes: Uint8Array): Uint32Array {
   return new Uint32Array(new Uint8Array(bytes).buffer);

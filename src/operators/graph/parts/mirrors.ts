@@ -1,4 +1,5 @@
 import { scoped, type Own } from '../../../compute/scope.js';
+import { bytesOf } from '../../../compute/words.js';
 import { allOrFirstFault } from '../../../data/attempts.js';
 import type { GpuBatch } from '../../../gpu/batch.js';
 import type { DeviceBuffer } from '../../../gpu/buffer-pool.js';
@@ -6,7 +7,6 @@ import { exclusiveScan, readTotal } from '../../../gpu/primitives/scan.js';
 import { graphKernels } from '../kernels.js';
 import { FACT_WORDS, flagsOf, newMarks, subsetOf, type Subset } from '../subset.js';
 import type { Border, GraphPart } from './graph-part.js';
-import { bytesOf } from './messages.js';
 
 const KERNELS = graphKernels(['parts/mirrors.wgsl', 'marks.wgsl'], ['find_members', 'pack', 'unpack']);
 

@@ -1,4 +1,5 @@
 import { scoped, type Own } from '../../../compute/scope.js';
+import { bytesOf } from '../../../compute/words.js';
 import { layoutOf } from '../../../data/layout.js';
 import type { Value } from '../../../data/types.js';
 import { columnsOf, type Expr } from '../../../expressions/tree.js';
@@ -7,7 +8,7 @@ import type { Assignment, Fold } from '../step-kernels.js';
 import { emptySubset, isSparse, type Subset } from '../subset.js';
 import type { FoldInto, Traversal } from '../traversal.js';
 import type { GraphPart } from './graph-part.js';
-import { bytesOf, wordsOf } from './messages.js';
+import { wordsOf } from './messages.js';
 import { updateMirrors } from './mirrors.js';
 
 /** The first byte of what a part says of a call. Words follow, or the reason. */

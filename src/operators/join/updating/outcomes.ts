@@ -25,7 +25,7 @@ export const WAS = 'was';
 export const IS = 'is';
 
 /** Tallies are cached if the other side has more rows of the key than this. */
-export const CACHED_FROM_ROWS = 32;
+const CACHED_FROM_ROWS = 32;
 /** The cache is a sum of weighted rows too. This is 1 for a class that it has. */
 const ENTRIES = 'entries';
 const SCANNED = 'scanned';
