@@ -125,7 +125,7 @@ export function removalPrograms(
   const [record, isLive, ...facts] = columns.slice(wanted.length, width);
   const [isMoved, ...oldKey] = columns.slice(width);
   const deleted = wanted.map(
-    (index, at) => (oldKey[keyColumns.indexOf(index)] as Expr | undefined) ?? blankOf(inputs[at] as LeafType),
+    (index, at) => (oldKey[keyColumns.indexOf(index)] as Expr | undefined) ?? blankOf(inputs[at]),
   );
   const where = (keep: Expr, outputs: readonly Expr[]): Program => ({
     inputs,

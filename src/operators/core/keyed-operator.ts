@@ -262,7 +262,10 @@ export class KeyedOperator {
     const { plan } = this;
     const { range, from, to } = reading;
     if (from >= to || (plan.nextInstantAfter && plan.nextInstantAfter(from) > to)) return;
-    if (this.solver) return yield* this.solved(this.solver, reading);
+    if (this.solver) {
+      yield* this.solved(this.solver, reading);
+      return;
+    }
     const lacksMemos = this.rememberedBelow < range.to;
     const tables: TableRows[] = [];
     for (const [input, rows] of this.tables.entries()) {
