@@ -1,7 +1,7 @@
-import { BlobPacker, cellLayoutOf, entryType } from './blob.js';
+import { BlobPacker, cellLayoutOf, entryType, type CellPlanes } from './blob.js';
 import { layoutOf, valueWords } from './layout.js';
 import type { Table } from './table.js';
-import type { CollectionType, ColumnType, DataType, Value } from './types.js';
+import type { CollectionType, ColumnType, DataType, RowType, Value } from './types.js';
 
 const WORD = 2 ** 32;
 const CANONICAL_NAN_32 = 0x7fc00000;
@@ -15,10 +15,12 @@ export class TableBuilder {
   private readonly planes: number;
   private heap = Buffer.alloc(0);
   private heapUsed = 0;
+  /** By column. */
+  private readonly blobWriters: (BlobWriter | undefined)[] = [];
 
   constructor(
     private readonly types: readonly ColumnType[],
-    private readonly capacity: number,
+    readonly capacity: number,
   ) {
     ({ firstPlanes: this.firstPlanes, planes: this.planes } = layoutOf(types));
     this.words = new Uint32Array(this.planes * capacity);
@@ -58,7 +60,7 @@ export class TableBuilder {
         return this.setInHeap(low, value as string | Uint8Array);
       case 'array':
       case 'map':
-        return this.setInHeap(low, blobOf(type, value));
+        return this.setInHeap(low, (this.blobWriters[column] ??= new BlobWriter(type)).write(value));
       default:
         for (let word = 0; word < valueWords(type); word += 2) {
           scratch.setBigInt64(0, (value as bigint) >> BigInt(32 * word));
@@ -75,6 +77,16 @@ export class TableBuilder {
     }
     const heap = new Uint8Array(this.heap.buffer, this.heap.byteOffset, this.heapUsed);
     return { types: this.types, rows, words: words.subarray(0, this.planes * rows), heap };
+  }
+
+  /** Lends what has been set, and then unsets the first `rows` rows, which must be all of it. */
+  drain<T>(rows: number, use: (cells: CellPlanes) => T): T {
+    const { words, capacity, heap } = this;
+    const result = use({ words, stride: capacity, heap });
+    for (let plane = 0; plane < this.planes; plane++)
+      for (let row = 0; row < rows; row++) words[plane * capacity + row] = 0;
+    this.heapUsed = 0;
+    return result;
   }
 
   private setScratch(low: number): void {
@@ -98,28 +110,50 @@ export class TableBuilder {
   }
 }
 
-/** The bytes of an array or a map that is not null. */
-export function blobOf(type: CollectionType, value: Value): Uint8Array {
-  const entries =
-    type.kind === 'map'
-      ? [...(value as ReadonlyMap<string, Value>)]
-      : (value as readonly Value[]).map((element) => [element]);
-  const entry = entryType(type);
-  const { words, rows, heap } = tableFromRows(
-    cellLayoutOf(type).types,
-    entries.map((fields) => columnValues(entry, fields)),
-  );
-  const packer = new BlobPacker(type);
-  const length = packer.pack({ words, stride: rows, heap }, rows);
-  return new Uint8Array(packer.bytes.buffer, packer.bytes.byteOffset, length);
+/** Makes the blobs of one type in memory that it reuses, as a `process` has two for each key in each firing. */
+class BlobWriter {
+  private readonly entry: RowType;
+  private readonly packer: BlobPacker;
+  private cells: TableBuilder | undefined;
+
+  constructor(private readonly type: CollectionType) {
+    this.entry = entryType(type);
+    this.packer = new BlobPacker(type);
+  }
+
+  /** The next call overwrites the bytes. */
+  write(value: Value): Uint8Array {
+    const { type, packer } = this;
+    const entries =
+      type.kind === 'map'
+        ? [...(value as ReadonlyMap<string, Value>)]
+        : (value as readonly Value[]).map((element) => [element]);
+    const count = entries.length;
+    if (!this.cells || this.cells.capacity < count)
+      this.cells = new TableBuilder(cellLayoutOf(type).types, count);
+    const { cells } = this;
+    entries.forEach((fields, row) =>
+      columnValues(this.entry, fields).forEach((cell, column) => cells.set(row, column, cell)),
+    );
+    const length = cells.drain(count, (planes) => packer.pack(planes, count));
+    return new Uint8Array(packer.bytes.buffer, packer.bytes.byteOffset, length);
+  }
 }
 
-/** The values of the columns that a value takes. */
-export function columnValues(type: DataType, value: Value): Value[] {
-  if (type.kind !== 'row') return [value];
-  const fields = value as readonly Value[] | null;
-  const values = type.fields.flatMap((field, index) => columnValues(field.type, fields?.[index] ?? null));
-  return type.nullable ? [fields !== null, ...values] : values;
+/** The bytes of an array or a map that is not null. */
+export function blobOf(type: CollectionType, value: Value): Uint8Array {
+  return new BlobWriter(type).write(value);
+}
+
+/** Adds the values of the columns that a value takes. */
+export function columnValues(type: DataType, value: Value, values: Value[] = []): Value[] {
+  if (type.kind !== 'row') values.push(value);
+  else {
+    const fields = value as readonly Value[] | null;
+    if (type.nullable) values.push(fields !== null);
+    type.fields.forEach((field, index) => columnValues(field.type, fields?.[index] ?? null, values));
+  }
+  return values;
 }
 
 export function tableFromRows(types: readonly ColumnType[], rows: readonly (readonly Value[])[]): Table {
