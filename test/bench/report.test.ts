@@ -45,7 +45,7 @@ it('says of each target whether it is met', () => {
   expect(cellsOf(tablesOf(results).targets).map((row) => row.slice(2))).toEqual([
     ['8.0×', '**missed**'],
     ['16.0×', 'met'],
-    ['0.50×', '-'],
+    ['0.50×', '**missed**'],
     ['4.0×', '-'],
     ['0.50×', '**missed**'],
     ['50.0%', 'met'],
