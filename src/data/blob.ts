@@ -1,5 +1,5 @@
 import { flatten } from './flatten.js';
-import { isInHeap, layoutOf } from './layout.js';
+import { layoutOf, viewPlanesOf } from './layout.js';
 import { plain, type CollectionType, type ColumnType, type DataType, type RowType } from './types.js';
 
 /*
@@ -59,7 +59,7 @@ export function cellLayoutOf(type: CollectionType): CellLayout {
   if (known) return known;
   const types = flatten(entryType(type)).map((leaf) => leaf.type);
   const { firstPlanes, planes } = layoutOf(types);
-  const views = firstPlanes.filter((_, column) => isInHeap(types[column]));
+  const views = viewPlanesOf(types);
   const layout = { types, firstWords: firstPlanes, words: planes, views };
   layouts.set(type, layout);
   return layout;

@@ -54,3 +54,8 @@ export function layoutOf(types: readonly ColumnType[]): Layout {
   });
   return { firstPlanes, planes };
 }
+
+/** The first plane of each column whose bytes lie in the heap. It holds the offsets, and the next plane the lengths. */
+export function viewPlanesOf(types: readonly ColumnType[]): number[] {
+  return layoutOf(types).firstPlanes.filter((_, column) => isInHeap(types[column]));
+}

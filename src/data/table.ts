@@ -5,7 +5,7 @@
  * with a *cell* for each element. `layout.ts` and `blob.ts` have the bytes.
  */
 import { BLOB_HEAD_BYTES, cellCount, cellLayoutOf, entryType, wordAt } from './blob.js';
-import { isInHeap, layoutOf, valueWords } from './layout.js';
+import { layoutOf, valueWords, viewPlanesOf } from './layout.js';
 import { isCollection, type CollectionType, type ColumnType, type DataType, type Value } from './types.js';
 
 /** Rows in host memory, in the planes of `layout.ts` with a stride of `rows`. Never changed once built. */
@@ -144,9 +144,9 @@ export function sliceTable(
   allocate: AllocateTable = allocateApart,
 ): Table {
   const { types, words: oldWords, heap: oldHeap } = table;
-  const { firstPlanes, planes } = layoutOf(types);
+  const { planes } = layoutOf(types);
   const rows = end - start;
-  const viewPlanes = firstPlanes.filter((_, column) => isInHeap(types[column]));
+  const viewPlanes = viewPlanesOf(types);
   let size = 0;
   for (const plane of viewPlanes) {
     const lengths = (plane + 1) * table.rows;

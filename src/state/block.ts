@@ -1,4 +1,4 @@
-import { isInHeap, layoutOf } from '../data/layout.js';
+import { layoutOf, viewPlanesOf } from '../data/layout.js';
 import { sliceTable, tableBytes, type Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
 import { corrupt, HEADER_BYTES, sealInPlace, unseal } from './envelope.js';
@@ -80,8 +80,8 @@ export function joinBlocks(parts: readonly CheckedBlock[], types: readonly Colum
     copy.set(parts[0].bytes);
     return tableIn(copy, types, true);
   }
-  const { planes, firstPlanes } = layoutOf(types);
-  const viewPlanes = firstPlanes.filter((_, column) => isInHeap(types[column]));
+  const { planes } = layoutOf(types);
+  const viewPlanes = viewPlanesOf(types);
   const heaps = parts.map(({ bytes, rows }) => bytes.subarray(WORDS_START + 4 * planes * rows));
   const total = parts.reduce((sum, { rows }) => sum + rows, 0);
   const joined = allocateInBlock(

@@ -1,4 +1,4 @@
-import { isInHeap, layoutOf } from '../../data/layout.js';
+import { layoutOf, viewPlanesOf } from '../../data/layout.js';
 import type { Table } from '../../data/table.js';
 import type { ColumnType } from '../../data/types.js';
 import { checkBufferBytes, MAX_BUFFER_BYTES } from '../limits.js';
@@ -66,7 +66,7 @@ export function gatherPlanes(
 /** A copy of the tables' rows, with a heap of just their bytes. */
 export function concatTables(tables: readonly Table[]): Table {
   const { types } = tables[0];
-  const viewPlanes = layoutOf(types).firstPlanes.filter((_, column) => isInHeap(types[column]));
+  const viewPlanes = viewPlanesOf(types);
   let rows = 0;
   let heapBytes = 0;
   for (const table of tables) {

@@ -1,5 +1,5 @@
 import { scoped } from '../../compute/scope.js';
-import { isInHeap } from '../../data/layout.js';
+import { viewPlanesOf } from '../../data/layout.js';
 import { GpuBatch } from '../batch.js';
 import type { GpuContext } from '../context.js';
 import { stepsOf } from './kernels.js';
@@ -15,7 +15,7 @@ const PADDING = [0, 0, 0];
 /** A tight copy of the batches' rows and bytes, also of one batch. One round trip if they have a heap. */
 export function concat(context: GpuContext, batches: readonly GpuBatch[]): Promise<GpuBatch> {
   return scoped(async (own) => {
-    const { types, layout } = batches[0];
+    const { types } = batches[0];
     const firstRows = [0];
     batches.forEach((batch, index) => firstRows.push(firstRows[index] + batch.rows));
     const rows = firstRows[batches.length];
@@ -30,7 +30,7 @@ export function concat(context: GpuContext, batches: readonly GpuBatch[]): Promi
         own(joined.slice(firstRows[index], firstRows[index + 1])),
       );
     });
-    const viewPlanes = layout.firstPlanes.filter((_, column) => isInHeap(types[column]));
+    const viewPlanes = viewPlanesOf(types);
     const views = rows * viewPlanes.length;
     if (views === 0) return joined.slice(0, rows);
 
