@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
@@ -8,12 +9,18 @@ const NEED_SERVICES = ['test/connectors/{kafka,redis}/*.test.ts', 'test/{e2e,scr
 /** Too long for `npm test`, which is to end within ten minutes on two cores. */
 const SLOW = 'test/**/*.slow.test.ts';
 
+/**
+ * `npm test` passes `--no-isolate`, so the files of one project share processes and load src/ once in each. These
+ * mock modules or measure their whole process, so each is a project of its own.
+ */
+const NEED_OWN_PROCESS = ['test/connectors/codecs.test.ts', 'test/scripts/start-services.test.ts'];
+
 const source = (path: string): string => fileURLToPath(new URL(`src/${path}`, import.meta.url));
 // An alias also matches as a prefix, so the longer one comes first.
 const resolve = {
   alias: { 'gstream-gpu/testing': source('testing/index.ts'), 'gstream-gpu': source('index.ts') },
 };
-const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+const common = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: 'test/support/set-up-file.ts' };
 
 // A project's set-up runs only when one of its files does.
 export default defineConfig({
@@ -26,16 +33,20 @@ export default defineConfig({
       {
         resolve,
         test: {
-          ...timeouts,
+          ...common,
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [...NEED_SERVICES, SLOW],
+          exclude: [...NEED_SERVICES, ...NEED_OWN_PROCESS, SLOW],
         },
       },
+      ...NEED_OWN_PROCESS.map((file) => ({
+        resolve,
+        test: { ...common, name: `unit:${basename(file, '.test.ts')}`, include: [file] },
+      })),
       {
         resolve,
         test: {
-          ...timeouts,
+          ...common,
           name: 'services',
           // After the others, whose shader compilation would starve these tests' short session timeouts.
           sequence: { groupOrder: 1 },
