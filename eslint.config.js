@@ -34,6 +34,15 @@ export default defineConfig(
           message: 'Give fast-check a seed, so that every run sees the same.',
         },
       ],
+      'no-restricted-properties': [
+        'error',
+        ...['mock', 'doMock', 'resetModules'].map((property) => ({
+          object: 'vi',
+          property,
+          message:
+            'Test files share their modules. Use vi.spyOn, or see NEED_OWN_PROCESS in vitest.config.ts.',
+        })),
+      ],
     },
   },
   {

@@ -1,3 +1,4 @@
+/* eslint-disable no-restricted-properties -- This file has a process of its own. */
 import { expect, it, vi } from 'vitest';
 import * as containers from '../../scripts/services/containers.js';
 import { startServices } from '../../scripts/services/index.js';
