@@ -1,16 +1,19 @@
 import { readFileSync } from 'node:fs';
 import avsc from 'avsc';
 import fc from 'fast-check';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scoped } from '../../src/compute/scope.js';
 import { flatten } from '../../src/data/flatten.js';
-import { packValues } from '../../src/data/records.js';
+import { packValues, sliceValues } from '../../src/data/records.js';
 import { tableFromRows } from '../../src/data/table-builder.js';
 import { tableToRows } from '../../src/data/table.js';
 import { plain } from '../../src/data/types.js';
 import { call } from '../../src/expressions/call.js';
 import { column, literal } from '../../src/expressions/tree.js';
+import { GpuValues } from '../../src/gpu/values.js';
 import { debeziumAvro, debeziumJson, json, kafka, t } from '../../src/index.js';
+import { compressedBatch } from '../connectors/kafka/records/batches.js';
+import { readResponse } from '../connectors/kafka/records/support.js';
 import { BACKEND_KINDS, useBackends } from '../support/backends.js';
 import { framed, MockRegistry } from '../support/mock-registry.js';
 import { planOf, runJob } from '../support/run-job.js';
@@ -23,24 +26,52 @@ const Card = t.row({ id: t.int64, limit: t.decimal(10, 2), since: t.timestamp.nu
 const SCHEMA = { id: { type: 'int64' }, limit: decimalSchema(2), since: timeSchema('MicroTimestamp') };
 const insert = (row: object) => change('c', null, row);
 
-/** For each record, its rows without their number, or why it has none. The first column is the key. */
-function decode(backend, { codec, rowType }, records, { registries = undefined, metadata = [] } = {}) {
+/** As a fetch leaves them in the GPU's memory. */
+async function onDevice(own, values: (Buffer | null)[]) {
+  const batches = [
+    compressedBatch(
+      'lz4',
+      0,
+      values.map((value) => ({ value })),
+    ),
+  ];
+  const [{ records }] = await readResponse(backends.gpu.context, own, [{ batches }]);
+  expect(records).toBeInstanceOf(GpuValues);
+  return records as unknown as GpuValues;
+}
+
+function decoderOf(backend, { codec, rowType }, { registries = undefined, metadata = [] } = {}) {
   const request = { rowType, wanted: [...flatten(rowType).keys()], keyColumns: [0], metadata };
   const decoder = codec.changes.decoder(backend, request, registries);
-  const bytes = records.map((record) => record && Buffer.from(record));
-  const chunks = [packValues(bytes.slice(0, 2)), packValues(bytes.slice(2))];
-  return scoped(async (own) => {
+  return async (own, values) => {
+    const cut = Math.min(2, values.count);
+    const chunks = [sliceValues(values, 0, cut), sliceValues(values, cut, values.count)];
     for (const chunk of chunks) await decoder.prepare(chunk);
     const { batch, rejections, hostDecoded } = await decoder.decode(chunks);
     const rows = tableToRows(await backend.read(own(batch)));
     const at = request.wanted.length;
     expect(rows.map((row) => row[at])).toEqual(rows.map((row) => row[at] as number).sort((a, b) => a - b));
-    const results = records.map((_, record) => {
+    expect(new Set(rejections.map(({ record }) => record)).size).toBe(rejections.length);
+    const results = Array.from({ length: values.count }, (_, record) => {
       const rejection = rejections.find((it) => it.record === record);
       if (rejection) return rejection.reason ?? 'tombstone';
       return rows.filter((row) => row[at] === record).flatMap((row) => row.toSpliced(at, 1));
     });
     return Object.assign(results, { hostDecoded });
+  };
+}
+
+/**
+ * For each record, its rows without their number, or why it has none. The first column is the key. The GPU must give
+ * the same for records that only it has read.
+ */
+function decode(backend, format, records, options?) {
+  const read = decoderOf(backend, format, options);
+  const bytes = records.map((record) => record && Buffer.from(record));
+  return scoped(async (own) => {
+    const results = await read(own, packValues(bytes));
+    if (backend.kind === 'gpu') expect(await read(own, await onDevice(own, bytes))).toEqual(results);
+    return results;
   });
 }
 
@@ -166,6 +197,42 @@ describe.each(BACKEND_KINDS)('on the %s', (kind) => {
       expect.stringContaining('not in the registry'),
     ]);
   });
+});
+
+describe("records in the GPU's memory", () => {
+  const card = (id: number) => envelope('c', null, { id, limit: base64(150n), since: null });
+  const bare = (id: number) => JSON.stringify(card(id));
+  const withSchema = (id: number) => wrapped(SCHEMA, card(id));
+  const rescaled = (id: number) => wrapped({ ...SCHEMA, limit: decimalSchema(1) }, card(id));
+  const row = (id: bigint, limit = 150n) => [id, limit, null, true];
+
+  it.each([
+    ['bare', [bare(1), null, bare(2), bare(3)], [row(1n), 'tombstone', row(2n), row(3n)], false],
+    ['with a known schema', [withSchema(1), null, withSchema(2)], [row(1n), 'tombstone', row(2n)], false],
+    [
+      'with a bad payload',
+      [withSchema(1).replace('"id":1', '"id":x')],
+      [expect.stringContaining('JSON')],
+      false,
+    ],
+    ['with a new schema', [rescaled(1), withSchema(2)], [row(1n, 1500n), row(2n)], true],
+    ['bare and with a schema', [bare(1), withSchema(2)], [row(1n), row(2n)], true],
+    ['with spaces around', [`${withSchema(1)}\n`, ` ${bare(2)}`], [row(1n), row(2n)], true],
+    ['with the payload first', [JSON.stringify({ payload: card(1), schema: null })], [row(1n)], true],
+    ['with no payload', [wrapped(SCHEMA, null)], ['tombstone'], true],
+  ])('%s', (_, records, expected, needsHost) =>
+    scoped(async (own) => {
+      const read = decoderOf(backends.gpu, debeziumJson(Card, { decimals: 'precise' }));
+      await read(own, packValues([Buffer.from(withSchema(0))]));
+      const values = await onDevice(
+        own,
+        records.map((record) => record && Buffer.from(record)),
+      );
+      const onHost = vi.spyOn(values.records, 'onHost');
+      expect([...(await read(own, values))]).toEqual(expected);
+      expect(onHost.mock.calls.length > 0).toBe(needsHost);
+    }),
+  );
 });
 
 describe('values', () => {

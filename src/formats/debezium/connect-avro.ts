@@ -1,11 +1,12 @@
+import type { Backend } from '../../compute/backend.js';
+import type { Own } from '../../compute/scope.js';
 import type { PackedValues } from '../../data/records.js';
 import type { Field } from '../../data/types.js';
 import type { Schema, SchemaRegistry } from '../../ports/schema-registry.js';
-import { NO_FRAME, schemaIdAt } from '../confluent/frame.js';
-import type { Encodings, Sorter } from './dialects.js';
+import { schemaIdAt } from '../confluent/frame.js';
+import { framesIn } from '../confluent/schema-ids.js';
+import type { Encodings, Sorted, Sorter } from './dialects.js';
 import { avroEncoding, VARIABLE_SCALE, type ConnectType, type Declared } from './encodings.js';
-
-const MAX_ID = 2 ** 31 - 1;
 
 /** As much of an Avro type's JSON as we read. Whether it is valid is the Avro decoder's to say. */
 interface AvroJson {
@@ -30,16 +31,30 @@ export class ConnectAvro implements Sorter {
     this.usual = fields.map(() => 'plain');
   }
 
-  async learn(values: PackedValues): Promise<void> {
-    for (const id of new Set(idsOf(values))) {
-      if (id === NO_FRAME || id > MAX_ID || this.byId.has(id)) continue;
-      const schema = await this.registry?.schemaOf(id);
+  async learn(backend: Backend, values: PackedValues): Promise<ReadonlySet<Encodings>> {
+    for (const id of (await framesIn(backend, values)).ids) {
+      const schema = this.byId.has(id) ? undefined : await this.registry?.schemaOf(id);
       if (schema) this.byId.set(id, this.encodingsOf(schema));
     }
+    return this.encodingsIn(backend, values);
   }
 
-  sort(values: PackedValues): ReturnType<Sorter['sort']> {
-    return { payloads: values, encodings: idsOf(values).map((id) => this.byId.get(id) ?? this.usual) };
+  async sort(backend: Backend, _: Own, values: PackedValues): Promise<Sorted> {
+    let onHost: PackedValues | undefined;
+    const encodingsAt = (index: number): Encodings => {
+      onHost ??= { count: values.count, bytes: values.bytes, starts: values.starts, lengths: values.lengths };
+      const { bytes, starts, lengths } = onHost;
+      return this.byId.get(schemaIdAt(bytes, starts[index], starts[index] + lengths[index])) ?? this.usual;
+    };
+    return { payloads: values, found: await this.encodingsIn(backend, values), encodingsAt };
+  }
+
+  private async encodingsIn(backend: Backend, values: PackedValues): Promise<Set<Encodings>> {
+    const { ids, hasUnframed } = await framesIn(backend, values);
+    return new Set([
+      ...[...ids].map((id) => this.byId.get(id) ?? this.usual),
+      ...(hasUnframed ? [this.usual] : []),
+    ]);
   }
 
   private encodingsOf({ text, references }: Schema): Encodings {
@@ -56,10 +71,6 @@ export class ConnectAvro implements Sorter {
       return given ? avroEncoding(field, connectTypeOf(given), this.declared) : 'plain';
     });
   }
-}
-
-function idsOf({ count, bytes, starts, lengths }: PackedValues): number[] {
-  return Array.from({ length: count }, (_, at) => schemaIdAt(bytes, starts[at], starts[at] + lengths[at]));
 }
 
 function parse(text: string): AvroJson | undefined {

@@ -1,7 +1,12 @@
+import type { Backend } from '../../compute/backend.js';
+import type { Own } from '../../compute/scope.js';
 import { TOMBSTONE, type PackedValues } from '../../data/records.js';
 import type { Field } from '../../data/types.js';
-import type { Encodings, Sorter } from './dialects.js';
+import { GpuBackend } from '../../gpu/backend.js';
+import { GpuValues } from '../../gpu/values.js';
+import type { Encodings, Sorted, Sorter } from './dialects.js';
 import { connectEncoding, declaredEncoding, type Declared } from './encodings.js';
+import { unwrapOnGpu } from './gpu-unwrapping.js';
 import { findWrapped, isNull, lastBrace, type Wrapped } from './wrapping.js';
 
 const KEPT_SCHEMAS = 256;
@@ -33,7 +38,20 @@ export class ConnectJson implements Sorter {
     this.usual = fields.map((field) => declaredEncoding(field, declared));
   }
 
-  sort(values: PackedValues): ReturnType<Sorter['sort']> {
+  async sort(backend: Backend, own: Own, values: PackedValues): Promise<Sorted> {
+    if (!(backend instanceof GpuBackend && values instanceof GpuValues)) return this.sortOnHost(values);
+    const { last } = this;
+    const unwrapped = await unwrapOnGpu(backend.context, own, values, {
+      head: last?.head ?? new Uint8Array(),
+      onHost: (some) => this.sortOnHost(some).payloads,
+    });
+    if (!unwrapped) return this.sortOnHost(values);
+    const { payloads, form } = unwrapped;
+    const encodings = last && form === 'wrapped' ? last.encodings : this.usual;
+    return { payloads, found: new Set(form === 'none' ? [] : [encodings]), encodingsAt: () => encodings };
+  }
+
+  private sortOnHost(values: PackedValues): Sorted {
     const { count } = values;
     const bytes = Buffer.from(values.bytes.buffer, values.bytes.byteOffset, values.bytes.length);
     const [starts, lengths] = [values.starts.slice(0, count), values.lengths.slice(0, count)];
@@ -57,7 +75,12 @@ export class ConnectJson implements Sorter {
       const own = wrapped && this.remember(bytes, start, wrapped);
       if (wrapped && own) take(index, wrapped.payload.start, wrapped.payload.end, own);
     }
-    return { payloads: { count, bytes, starts, lengths }, encodings };
+    const found = new Set<Encodings>();
+    let previous: Encodings | undefined;
+    for (let index = 0; index < count; index++)
+      if (encodings[index] !== previous && lengths[index] !== TOMBSTONE)
+        found.add((previous = encodings[index]));
+    return { payloads: { count, bytes, starts, lengths }, found, encodingsAt: (index) => encodings[index] };
   }
 
   /** Undefined if the schema is not JSON, which the decoder will then say. */

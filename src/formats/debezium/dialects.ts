@@ -1,7 +1,8 @@
 import type { Backend, Batch } from '../../compute/backend.js';
 import { scoped, type Own } from '../../compute/scope.js';
+import { allOrFirstFault } from '../../data/attempts.js';
 import { flatten } from '../../data/flatten.js';
-import { TOMBSTONE, type PackedValues } from '../../data/records.js';
+import type { PackedValues } from '../../data/records.js';
 import { columnReader } from '../../data/table.js';
 import type { RowType } from '../../data/types.js';
 import type { Decoded, Decoder, Rejection } from '../decoder.js';
@@ -12,14 +13,22 @@ import { maskValues } from './mask-values.js';
 /** One for each wanted field. */
 export type Encodings = readonly Encoding[];
 
+/** A chunk's values to decode, and their encodings. Those of one schema are the same object. */
+export interface Sorted {
+  readonly payloads: PackedValues;
+  /** Of the records that are no tombstones. */
+  readonly found: ReadonlySet<Encodings>;
+  encodingsAt(index: number): Encodings;
+}
+
 /** Knows how each record holds its columns. */
 export interface Sorter {
   /** The encodings of a record that has no schema. */
   readonly usual: Encodings;
-  /** Fetches what `sort` will need. */
-  learn?(values: PackedValues): Promise<void>;
-  /** The values to decode, and by record their encodings, in which those of one schema are the same object. */
-  sort(values: PackedValues): { readonly payloads: PackedValues; readonly encodings: readonly Encodings[] };
+  /** Fetches what `sort` will need, and gives the encodings that it will find. */
+  learn?(backend: Backend, values: PackedValues): Promise<ReadonlySet<Encodings>>;
+  /** Values that are on the device stay there, unless their schemas differ. */
+  sort(backend: Backend, own: Own, values: PackedValues): Promise<Sorted>;
 }
 
 export interface DialectParts {
@@ -48,12 +57,11 @@ export class Dialects implements Decoder {
   }
 
   async prepare(values: PackedValues): Promise<void> {
-    const { sorter } = this.parts;
+    const { backend, sorter } = this.parts;
     if (!sorter.learn) return;
     // First, since it asks for many schemas at once and refuses records that are not framed.
     await this.usual.decoder.prepare?.(values);
-    await sorter.learn(values);
-    for (const encodings of new Set(sorter.sort(values).encodings)) {
+    for (const encodings of await sorter.learn(backend, values)) {
       const dialect = this.dialectOf(encodings);
       if (dialect !== this.usual) await dialect.decoder.prepare?.(values);
     }
@@ -61,46 +69,42 @@ export class Dialects implements Decoder {
 
   decode(chunks: readonly PackedValues[]): Promise<Decoded> {
     const { backend, sorter, recordColumn } = this.parts;
-    const sorted = chunks.map((chunk) => sorter.sort(chunk));
-    const payloads = sorted.map((chunk) => chunk.payloads);
-    // `flatMap` is several times slower.
-    const byRecord = ([] as Encodings[]).concat(...sorted.map(({ encodings }) => encodings));
-    const tombstones = tombstonesIn(payloads);
-    const found = new Map<Encodings, Dialect>();
-    let last: Encodings | undefined;
-    for (let record = 0; record < byRecord.length; record++) {
-      // A tombstone has no encodings, and must not cost a pass of its own.
-      if (byRecord[record] === last || tombstones.has(record)) continue;
-      last = byRecord[record];
-      if (!found.has(last)) found.set(last, this.dialectOf(last));
-    }
-    const dialects = found.size > 0 ? new Set(found.values()) : new Set([this.usual]);
     return scoped(async (own) => {
+      const sorted = await allOrFirstFault(chunks.map((chunk) => sorter.sort(backend, own, chunk)));
+      const payloads = sorted.map((chunk) => chunk.payloads);
+      const dialectsOf = new Map(
+        sorted.flatMap(({ found }) => [...found]).map((it) => [it, this.dialectOf(it)]),
+      );
+      const [first = this.usual, ...others] = new Set(dialectsOf.values());
       const parts: Decoded[] = [];
-      for (const dialect of dialects) {
-        const isOwn = (record: number): boolean => found.get(byRecord[record]) === dialect;
-        parts.push(
-          await this.finish(own, dialect, dialects.size > 1 ? maskValues(payloads, isOwn) : payloads),
+      if (others.length === 0) parts.push(await this.finish(own, first, payloads));
+      else {
+        // A tombstone may go with any dialect, as long as it goes with just one.
+        const byRecord = sorted.flatMap((chunk) =>
+          Array.from(
+            { length: chunk.payloads.count },
+            (_, at) => dialectsOf.get(chunk.encodingsAt(at)) ?? first,
+          ),
         );
+        for (const dialect of [first, ...others]) {
+          const isOwn = (record: number): boolean => byRecord[record] === dialect;
+          const part = await this.finish(own, dialect, maskValues(payloads, isOwn));
+          parts.push({ ...part, rejections: part.rejections.filter(({ record }) => isOwn(record)) });
+        }
       }
       const batches = parts.map(({ batch }) => batch);
       const batch: Batch =
         batches.length === 1
           ? backend.slice(batches[0], 0, batches[0].rows)
           : backend.sort(own(await backend.concat(batches)), [{ column: recordColumn }]);
-      const rejections = [
-        ...parts.flatMap((part) => part.rejections),
-        ...[...tombstones].map((record) => ({ record, reason: undefined })),
-      ];
       return {
         batch,
-        rejections: rejections.sort((a, b) => a.record - b.record),
+        rejections: parts.flatMap((part) => part.rejections).sort((a, b) => a.record - b.record),
         hostDecoded: parts.reduce((sum, { hostDecoded }) => sum + hostDecoded, 0),
       };
     });
   }
 
-  /** Leaves out of its rejections the records that have no value. */
   private async finish(own: Own, dialect: Dialect, payloads: readonly PackedValues[]): Promise<Decoded> {
     const decoded = await dialect.decoder.decode(payloads);
     const { batch, failures } = await this.parts.backend.evaluate(own(decoded.batch), dialect.program);
@@ -110,8 +114,11 @@ export class Dialects implements Decoder {
       record: recordAt?.(row) as number,
       reason,
     }));
-    const undecoded = decoded.rejections.filter(({ reason }) => reason !== undefined);
-    return { batch, rejections: [...undecoded, ...(failed ?? [])], hostDecoded: decoded.hostDecoded };
+    return {
+      batch,
+      rejections: [...decoded.rejections, ...(failed ?? [])],
+      hostDecoded: decoded.hostDecoded,
+    };
   }
 
   private dialectOf(encodings: Encodings): Dialect {
@@ -124,14 +131,4 @@ export class Dialects implements Decoder {
     }
     return dialect;
   }
-}
-
-function tombstonesIn(chunks: readonly PackedValues[]): Set<number> {
-  const records = new Set<number>();
-  let first = 0;
-  for (const { count, lengths } of chunks) {
-    for (let index = 0; index < count; index++) if (lengths[index] === TOMBSTONE) records.add(first + index);
-    first += count;
-  }
-  return records;
 }

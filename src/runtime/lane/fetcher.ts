@@ -1,5 +1,4 @@
-import type { Fetch, FetchDevice, Position } from '../../ports/log.js';
-import type { SourceStage } from '../../topology/plan.js';
+import type { Fetch, FetchDevice, Position, TopicPartition } from '../../ports/log.js';
 import type { Engine } from '../dataflow/engine.js';
 import type { QuotaBudget } from './quota-budget.js';
 import type { LaneContext } from './task.js';
@@ -23,17 +22,10 @@ export interface TimedFetch {
  */
 export type FetchWait = 'urgent' | 'prompt' | 'patient';
 
-interface SourcePartition {
-  readonly stage: SourceStage;
-  readonly topic: string;
-}
-
-export function fetchDeviceOf({ memory, sizes }: Engine, sources: readonly SourcePartition[]): FetchDevice {
-  // The host looks at each of Debezium's records anyway.
-  const topics = sources.filter(({ stage }) => !stage.spec.codec.changes).map(({ topic }) => topic);
+export function fetchDeviceOf({ memory, sizes }: Engine, sources: readonly TopicPartition[]): FetchDevice {
   return {
     backend: memory.backend,
-    topics: new Set(topics),
+    topics: new Set(sources.map(({ topic }) => topic)),
     minBytes: sizes.minDeviceFetchBytes,
     // A span is rounded out to whole words.
     maxBatchBytes: sizes.batchBytes - 8,
@@ -60,7 +52,7 @@ export class Fetcher {
   }
 
   /** The bytes are shared among those that may fill their share: the positions of `sources`, or those behind. */
-  send(positions: readonly Position[], wait: FetchWait, sources: readonly SourcePartition[] = []): void {
+  send(positions: readonly Position[], wait: FetchWait, sources: readonly TopicPartition[] = []): void {
     const { services, settings, engine } = this.context;
     const sharers = Math.max(1, sources.length, this.backlogs);
     const fairShare = Math.floor((FETCH_SHARE * engine.sizes.batchBytes) / sharers);

@@ -88,7 +88,7 @@ async function feed(
     const count = Math.min(fetched.records.count, share);
     return { ...task.accept(fetched, 0), values: sliceValues(fetched.records, 0, count), keys: undefined };
   };
-  const fetch = await fetchLatest(context, source, members, share);
+  const fetch = await fetchLatest(context, members, share);
   try {
     if (stop.aborted) return;
     for (const { records } of fetch.partitions) await run.prepare(source, records);
@@ -102,7 +102,6 @@ async function feed(
 
 async function fetchLatest(
   { engine, services: { log } }: LaneContext,
-  stage: SourceStage,
   members: readonly Member[],
   count: number,
 ): Promise<Fetch> {
@@ -111,10 +110,7 @@ async function fetchLatest(
     const { start, stable } = ranges[index];
     return { topic, partition, offset: Math.max(start, stable - count) };
   });
-  const device = fetchDeviceOf(
-    engine,
-    members.map(({ topic }) => ({ stage, topic })),
-  );
+  const device = fetchDeviceOf(engine, members);
   // However few the records are, so that the kernels that read them are compiled too.
   return log.fetch(positions, { ...SAMPLE_FETCH, device: { ...device, minBytes: 0 } });
 }

@@ -149,16 +149,13 @@ export class TopicFeed implements Feed {
   }
 
   private fetch(): Promise<TimedFetch> {
-    const { engine, source, tasks } = this;
+    const { engine, tasks } = this;
     const fairShare = Math.floor(engine.sizes.batchBytes / tasks.length);
     const limits = {
       maxWaitMs: 0,
       minBytes: 1,
       maxBytesPerPartition: Math.max(FIRST_FETCH_BYTES, Math.min(this.fetchBytes, fairShare)),
-      device: fetchDeviceOf(
-        engine,
-        tasks.map(({ topic }) => ({ stage: source, topic })),
-      ),
+      device: fetchDeviceOf(engine, tasks),
     };
     this.fetchBytes = Math.min(2 * this.fetchBytes, MAX_FETCH_BYTES);
     const positions = tasks.map(({ topic, partition, offset }) => ({ topic, partition, offset }));
