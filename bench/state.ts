@@ -12,7 +12,7 @@ import { Workload } from './workload.js';
 
 const COST_CASES = [...STORING, ...HOPPING];
 
-const { keys, backend, shuffle, cost, rounds, parallel, timeLimit, maxParallelism } = program
+const { keys, backend, shuffle, cost, rounds, parallel, timeLimit, maxParallelism, profile } = program
   .name('npm run bench:state --')
   .description('Times one lane on a hot key, on growing state, and on state ten times its memory budget.')
   .option('--keys <count>', 'in the large case; a tenth of it in the small one', positiveInteger, 10_000_000)
@@ -28,6 +28,7 @@ const { keys, backend, shuffle, cost, rounds, parallel, timeLimit, maxParallelis
   .option('--parallel <count>', 'how many jobs --cost runs side by side', positiveInteger, 1)
   .option('--time-limit <seconds>', 'after which --cost gives a job up', positiveInteger, 3600)
   .option('--max-parallelism <count>', "the tasks of each of --cost's operators", positiveInteger, 16)
+  .option('--profile', "runs --cost's jobs under V8's profiler, and prints their busiest functions", false)
   .parse()
   .opts<{
     keys: number;
@@ -38,6 +39,7 @@ const { keys, backend, shuffle, cost, rounds, parallel, timeLimit, maxParallelis
     parallel: number;
     timeLimit: number;
     maxParallelism: number;
+    profile: boolean;
   }>();
 
 /** A hash, the key, the window's end, a count and a maximum. */
@@ -78,6 +80,7 @@ await runScript(async () => {
       parallel,
       timeLimitSeconds: timeLimit,
       maxParallelism,
+      hasProfile: profile,
     });
   console.log(
     '| Case | Records | Rows | Seconds | CPU seconds | Peak MiB |\n| --- | --- | --- | --- | --- | --- |',

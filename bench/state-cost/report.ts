@@ -1,11 +1,18 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { startKafka, startRedis } from '../../scripts/services/index.js';
 import { messageOf } from '../../src/data/errors.js';
 import { connect, withTopic } from '../topics.js';
+import { readShares } from '../versus/profile.js';
+import { busiestFunctions } from '../versus/profile-report.js';
 import { HOPPING, type CaseName } from './cases.js';
 import { EventFeed } from './feed.js';
-import { Trickle, type Cost, type Services } from './trickle.js';
+import { Rendezvous } from './rendezvous.js';
+import { Trickle, type Cost, type Services, type TrickleJob } from './trickle.js';
 
 const FEW_ROWS = 10_000;
+const PROFILED_FUNCTIONS = 24;
 const MIB = 2 ** 20;
 
 export interface CostOptions {
@@ -18,6 +25,8 @@ export interface CostOptions {
   readonly parallel: number;
   /** For all of one job's measurements. */
   readonly timeLimitSeconds: number;
+  /** Whether to run them under V8's profiler, and print where each measurement's time went. */
+  readonly hasProfile: boolean;
 }
 
 /** What has been measured of a job, and why no more was. */
@@ -34,29 +43,39 @@ export async function reportStateCost(options: CostOptions): Promise<void> {
   const times = [`${FEW_ROWS} rows, ms`, `${rows} rows, ms`, 'Spilled, ms'];
   const head = ['Job', ...times, 'State, MiB', 'On disk', 'Busy', 'Backlog, CPU seconds', 'Failure'];
   for (const cells of [head, head.map(() => '---')]) printRow(cells);
+  const profiles: string[] = [];
   for (let first = 0; first < cases.length; first += parallel)
-    await reportTogether(cases.slice(first, first + parallel), options);
+    profiles.push(...(await reportTogether(cases.slice(first, first + parallel), options)));
+  for (const profile of profiles) console.log(`\n${profile}`);
 }
 
-/** These jobs share a broker, and one topic with the large backlog. */
-async function reportTogether(names: readonly CaseName[], options: CostOptions): Promise<void> {
+/** These jobs share a broker, and one topic with the large backlog. Gives their profiles. */
+async function reportTogether(names: readonly CaseName[], options: CostOptions): Promise<string[]> {
   const kafka = await startKafka({ tuning: 'throughput' });
+  const folder = mkdtempSync(join(tmpdir(), 'gstream-profiles-'));
   try {
     const log = await connect(kafka.brokers);
-    const report = async (name: CaseName, feed: EventFeed): Promise<void> => {
+    const rendezvous = new Rendezvous(names);
+    const report = async (name: CaseName, feed: EventFeed): Promise<string[]> => {
       const costs: Costs = {};
+      const profileFolder = options.hasProfile ? mkdtempSync(join(folder, name)) : undefined;
+      const job = { name, profileFolder, meet: () => rendezvous.meet(name) };
       try {
-        await withOwnRedis(kafka.brokers, (services) => measure(services, feed, name, options, costs));
+        await withOwnRedis(kafka.brokers, (services) => measure(services, feed, job, options, costs));
       } catch (error) {
         costs.failure = messageOf(error);
         process.exitCode = 1;
       }
+      rendezvous.leave(name);
       printRow([name, ...cellsOf(costs)]);
+      return profileFolder ? profilesOf(name, costs, profileFolder) : [];
     };
-    await EventFeed.with(log, options.rows, (feed) =>
+    const profiles = await EventFeed.with(log, options.rows, (feed) =>
       Promise.all(names.map((name) => report(name, feed))),
     ).finally(() => log.close());
+    return profiles.flat();
   } finally {
+    rmSync(folder, { recursive: true });
     await kafka.close();
   }
 }
@@ -76,7 +95,7 @@ async function withOwnRedis(brokers: string, use: (services: Services) => Promis
 async function measure(
   services: Services,
   large: EventFeed,
-  name: CaseName,
+  job: Omit<TrickleJob, 'output' | 'deadlineMs'>,
   { rounds, backend, maxParallelism, timeLimitSeconds }: CostOptions,
   costs: Costs,
 ): Promise<void> {
@@ -84,10 +103,12 @@ async function measure(
   const deadlineMs = performance.now() + 1000 * timeLimitSeconds;
   const run = <T>(feed: EventFeed, use: (trickle: Trickle) => Promise<T>): Promise<T> =>
     withTopic(services.log, 'bench-results', (output) =>
-      use(new Trickle(services, feed, { name, output, deadlineMs })),
+      use(new Trickle(services, feed, { ...job, output, deadlineMs })),
     );
-  const hops = HOPPING.some((it) => it === name);
-  if (!hops)
+  const hops = HOPPING.some((it) => it === job.name);
+  // It has no first measurement, but the others meet before and after theirs.
+  if (hops) await job.meet().then(job.meet);
+  else
     costs.few = await EventFeed.with(services.log, FEW_ROWS, (small) =>
       run(small, (trickle) => trickle.measure(rounds, flags)),
     );
@@ -116,6 +137,12 @@ function cellsOf({ few, many, spilled, failure }: Costs): (string | undefined)[]
     many?.backlogCpuSeconds.toFixed(1),
     failure,
   ];
+}
+
+function profilesOf(name: CaseName, { few, many, spilled }: Costs, folder: string): string[] {
+  return Object.entries({ 'few rows': few, 'many rows': many, spilled }).flatMap(([when, cost]) =>
+    cost ? `${name}, ${when}:\n${busiestFunctions(readShares(folder, cost.span), PROFILED_FUNCTIONS)}` : [],
+  );
 }
 
 function percent(share: number): string {

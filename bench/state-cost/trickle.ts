@@ -7,6 +7,9 @@ import { valueAt } from '../../src/data/records.js';
 import type { Log } from '../../src/ports/log.js';
 import { treeCpuSeconds } from '../process-usage.js';
 import { CommittedReader } from '../topics.js';
+import { monotonicMs } from '../versus/clock.js';
+import { withProfiler } from '../versus/profile.js';
+import type { Lap } from '../versus/race.js';
 import type { CaseName } from './cases.js';
 import { RECORDS_PER_ROUND, type EventFeed } from './feed.js';
 
@@ -21,6 +24,10 @@ export interface TrickleJob {
   readonly output: string;
   /** When to give up, by `performance.now()`. */
   readonly deadlineMs: number;
+  /** Where its lanes leave their profiles, if they are to take any. */
+  readonly profileFolder: string | undefined;
+  /** Resolves once all the jobs beside it have come as far. */
+  readonly meet: () => Promise<void>;
 }
 
 export interface Cost {
@@ -31,6 +38,8 @@ export interface Cost {
   readonly busyShare: number;
   readonly stateBytes: number;
   readonly diskBytes: number;
+  /** When it was timed. */
+  readonly span: Pick<Lap, 'startMs' | 'seconds'>;
 }
 
 /** One job on one lane, which is fed a thousand records each second. It may be run again, and goes on from its state. */
@@ -48,14 +57,14 @@ export class Trickle {
 
   async measure(rounds: number, flags: readonly string[]): Promise<Cost> {
     const { brokers, redis } = this.services;
-    const { name, output } = this.job;
+    const { name, output, profileFolder } = this.job;
     await this.feed.round;
     const port = await freePort();
     const args = ['--brokers', brokers, '--redis', redis, '--http-port', String(port), ...flags];
     const pod = startJob(['bench/state-cost/jobs.ts', ...args], {
       stdio: ['ignore', 'inherit', 'pipe'],
       env: {
-        ...process.env,
+        ...(profileFolder ? withProfiler(process.env, profileFolder) : process.env),
         BENCH_CASE: name,
         BENCH_STORED: `${this.feed.backlog}`,
         BENCH_INPUT: this.feed.topic,
@@ -84,16 +93,19 @@ export class Trickle {
       this.latest >= Math.max(first, feed.count - MAX_ROUNDS_BEHIND * RECORDS_PER_ROUND);
     while (!keepsUp()) await this.round(pod, 'catching up');
     const backlogCpuSeconds = cpuSeconds();
+    await this.waitForOthers(pod);
     // A job that has just caught up, or been given less memory, may first merge what it had put off.
     for (let calm = 0; calm < WARM_UP_ROUNDS; calm = keepsUp() ? calm + 1 : 0)
       await this.round(pod, 'warming up');
     const before = await metricsOf(port);
-    const [secondsBefore, countBefore] = [cpuSeconds(), feed.count];
+    const [secondsBefore, countBefore, startMs] = [cpuSeconds(), feed.count, monotonicMs()];
     const roundsFed = (): number => (feed.count - countBefore) / RECORDS_PER_ROUND;
     while (roundsFed() < rounds) await this.round(pod, 'being timed');
     const cpuMsPerRound = (1000 * (cpuSeconds() - secondsBefore)) / roundsFed();
+    const span = { startMs, seconds: (monotonicMs() - startMs) / 1000 };
     if (!keepsUp()) throw new Error(`it fell behind, ${this.progress}`);
     const after = await metricsOf(port);
+    await this.waitForOthers(pod);
     const laneSeconds = (label?: string): number =>
       after('lane_seconds_total', label) - before('lane_seconds_total', label);
     return {
@@ -102,7 +114,14 @@ export class Trickle {
       busyShare: 1 - laneSeconds('activity="idle"') / laneSeconds(),
       stateBytes: after('state_bytes'),
       diskBytes: after('state_bytes', 'tier="disk"'),
+      span,
     };
+  }
+
+  private async waitForOthers(pod: JobProcess): Promise<void> {
+    let hasMet = false;
+    void this.job.meet().then(() => (hasMet = true));
+    while (!hasMet) await this.round(pod, 'waiting for the other jobs');
   }
 
   private get progress(): string {

@@ -47,10 +47,14 @@ export function timeTable(results: Results): string | undefined {
   return profiles.length > 0 ? costTable(profiles) : undefined;
 }
 
+export function busiestFunctions(shares: Shares, count: number): string {
+  const top = Object.entries(shares).slice(0, count);
+  return top.map(([place, share]) => `    ${(100 * share).toFixed(1).padStart(4)}%  ${place}`).join('\n');
+}
+
 function formatProfile(name: string, run: Run, shares: Shares): string {
   const { records, seconds, cpuSeconds, systemSeconds = NaN, mainThreadSeconds = NaN } = run;
   const ns = (part: number): string => ((1e9 * part) / records).toFixed(0);
-  const top = Object.entries(shares).slice(0, TOP_FUNCTIONS);
   return [
     `## ${name}`,
     `${figure(records / seconds / 1e6)} million records a second. CPU: ${ns(cpuSeconds)} ns a record: ` +
@@ -58,7 +62,7 @@ function formatProfile(name: string, run: Run, shares: Shares): string {
       `${ns(mainThreadSeconds)} on main threads and ${ns(cpuSeconds - mainThreadSeconds)} on others, ` +
       "among them the profiler's own. The shares below are of the main threads' elapsed time, waits included.",
     costTable([['Main threads', shares]]),
-    top.map(([place, share]) => `    ${(100 * share).toFixed(1).padStart(4)}%  ${place}`).join('\n'),
+    busiestFunctions(shares, TOP_FUNCTIONS),
   ].join('\n\n');
 }
 

@@ -49,10 +49,12 @@ export function withProfiler(env: NodeJS.ProcessEnv, folder: string): NodeJS.Pro
   return { ...env, NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} --import=${profiler}`, BENCH_PROFILES: folder };
 }
 
-export function readShares(folder: string, lap: Lap): Shares {
+/** Of the lanes that ran during the lap. */
+export function readShares(folder: string, lap: Pick<Lap, 'startMs' | 'seconds'>): Shares {
   const profiles = readdirSync(folder)
     .map((file) => JSON.parse(readFileSync(join(folder, file), 'utf8')) as Profiler.Profile)
-    .filter(({ nodes }) => nodes.some(({ callFrame }) => callFrame.url.includes(LANE_FOLDER)));
+    .filter(({ nodes }) => nodes.some(({ callFrame }) => callFrame.url.includes(LANE_FOLDER)))
+    .filter(({ startTime, endTime }) => startTime < 1000 * lap.startMs && 1000 * lap.startMs < endTime);
   if (profiles.length === 0) throw new Error('No lane left a profile.');
   return sharesOf(profiles, lap);
 }
