@@ -7,6 +7,8 @@ import { Field, UNCOUNTED_BYTES } from './records/layout.js';
  * batch.
  */
 const SLACK = 1 / 16;
+/** Each header costs a miss of the CPU's cache, and among more batches than this, one that is cut wastes little. */
+const MAX_SAMPLED_BATCHES = 256;
 
 interface Sample {
   readonly batchBytes: number;
@@ -44,7 +46,11 @@ export class FetchSizes {
 /** One that is cut short counts too. */
 function largestBatchBytes(batches: Buffer): number {
   let largest = 0;
-  for (let start = 0; start + UNCOUNTED_BYTES <= batches.length;) {
+  for (
+    let start = 0, seen = 0;
+    seen < MAX_SAMPLED_BATCHES && start + UNCOUNTED_BYTES <= batches.length;
+    seen++
+  ) {
     const size = UNCOUNTED_BYTES + batches.readUInt32BE(start + Field.LENGTH);
     largest = Math.max(largest, size);
     start += size;
