@@ -3,6 +3,7 @@
  * such as sort, aggregate and search, are the *primitives* that all operators are written in. A batch is *owned* by
  * whoever must release it, and *borrowed* by anyone else. A *scope* releases the batches that it owns when it ends.
  */
+import type { NarrowTable } from '../data/narrow-table.js';
 import type { Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
 import type { Program } from '../expressions/program.js';
@@ -73,6 +74,10 @@ export interface Backend {
   read(batch: Batch): Promise<Table>;
   /** Like `read`, for a reader that copies anyway: the table is valid only during the call. */
   lend<T>(batch: Batch, use: (table: Table) => T): Promise<T>;
+  /** Likewise, with narrow planes. */
+  lendNarrow<T>(batch: Batch, use: (table: NarrowTable) => T): Promise<T>;
+  /** A copy of the rows of one or more tables, in their order. */
+  uploadNarrow(tables: readonly NarrowTable[]): Batch;
   /** The rows from `start` up to `end`. May keep the whole batch's memory alive. */
   slice(batch: Batch, start: number, end: number): Batch;
   /** A tight copy of one or more batches of the same types, sharing no memory with them. */

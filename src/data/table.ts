@@ -128,21 +128,19 @@ export function tableToRows(table: Table): Value[][] {
   return Array.from({ length: table.rows }, (_, row) => readers.map((read) => read(row)));
 }
 
-/** A table for the caller to fill. */
-export type AllocateTable = (types: readonly ColumnType[], rows: number, heapBytes: number) => Table;
-
-function allocateApart(types: readonly ColumnType[], rows: number, heapBytes: number): Table {
-  const words = new Uint32Array(layoutOf(types).planes * rows);
-  return { types, rows, words, heap: new Uint8Array(heapBytes) };
+/** The rows in tables of at most `maxBytes` (or of one row). */
+export function splitTable(table: Table, maxBytes: number): Table[] {
+  if (table.rows <= 1 || tableBytes(table) <= maxBytes) return [table];
+  const rowsPerPiece = Math.max(1, Math.floor((maxBytes * table.rows) / tableBytes(table)));
+  const pieces: Table[] = [];
+  // Long strings may crowd into one piece, which is then cut again.
+  for (let from = 0; from < table.rows; from += rowsPerPiece)
+    pieces.push(...splitTable(sliceTable(table, from, Math.min(from + rowsPerPiece, table.rows)), maxBytes));
+  return pieces;
 }
 
 /** A copy of the rows from `start` up to `end`, with a heap that holds their bytes alone. */
-export function sliceTable(
-  table: Table,
-  start: number,
-  end: number,
-  allocate: AllocateTable = allocateApart,
-): Table {
+export function sliceTable(table: Table, start: number, end: number): Table {
   const { types, words: oldWords, heap: oldHeap } = table;
   const { planes } = layoutOf(types);
   const rows = end - start;
@@ -152,7 +150,7 @@ export function sliceTable(
     const lengths = (plane + 1) * table.rows;
     for (let row = start; row < end; row++) size += oldWords[lengths + row];
   }
-  const slice = allocate(types, rows, size);
+  const slice = { types, rows, words: new Uint32Array(planes * rows), heap: new Uint8Array(size) };
   const { words, heap } = slice;
   for (let plane = 0; plane < planes; plane++) {
     words.set(oldWords.subarray(plane * table.rows + start, plane * table.rows + end), plane * rows);

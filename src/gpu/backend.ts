@@ -10,6 +10,7 @@ import type {
 } from '../compute/backend.js';
 import { checkPairs, checkSegments, checkSlice } from '../compute/preconditions.js';
 import { GStreamError } from '../data/errors.js';
+import type { NarrowTable } from '../data/narrow-table.js';
 import type { Table } from '../data/table.js';
 import type { Program } from '../expressions/program.js';
 import { ADAPTER_REMEDY, describeAdapter, findAdapter, openDevice } from './adapter.js';
@@ -21,6 +22,7 @@ import { aggregate } from './primitives/aggregate.js';
 import { concat } from './primitives/concat.js';
 import { lookup, number, project } from './primitives/copy-columns.js';
 import { expand } from './primitives/expand.js';
+import { lendNarrow, uploadNarrow } from './primitives/narrow.js';
 import { reduceRanges } from './primitives/reduce-ranges.js';
 import { partition, sort } from './primitives/reorder.js';
 import { runningMax } from './primitives/running-max.js';
@@ -68,6 +70,14 @@ export class GpuBackend implements Backend {
 
   lend<T>(batch: Batch, use: (table: Table) => T): Promise<T> {
     return lendTable(this.context, asGpuBatch(batch), use);
+  }
+
+  lendNarrow<T>(batch: Batch, use: (table: NarrowTable) => T): Promise<T> {
+    return lendNarrow(this.context, asGpuBatch(batch), use);
+  }
+
+  uploadNarrow(tables: readonly NarrowTable[]): GpuBatch {
+    return uploadNarrow(this.context, tables);
   }
 
   slice(batch: Batch, start: number, end: number): GpuBatch {

@@ -13,7 +13,7 @@ import { MappedLoans } from './mapped-loans.js';
 import { Readback, type WordRange } from './readback.js';
 import { Recorder } from './recorder.js';
 import { Scrubber } from './scrubber.js';
-import { UploadRing } from './upload-ring.js';
+import { MAX_SLOT_BYTES, UploadRing } from './upload-ring.js';
 
 /** A batch of the largest size, inflated and then encoded, goes through about this much. */
 const MAX_IDLE_BYTES = 2 ** 30;
@@ -26,6 +26,7 @@ const MIN_STAGED_BYTES = 64 * 2 ** 10;
  */
 export class GpuContext {
   readonly maxBufferBytes: number;
+  readonly isHardware: boolean;
   /** Stands in for a `read` binding with no contents. Borrowed: retain it to own it. */
   readonly emptyBuffer: DeviceBuffer;
   /**
@@ -51,7 +52,8 @@ export class GpuContext {
     const { maxBufferSize, maxStorageBufferBindingSize } = device.limits;
     const largest = Math.min(maxBufferSize, maxStorageBufferBindingSize, MAX_BUFFER_BYTES);
     this.maxBufferBytes = 2 ** (31 - Math.clz32(largest));
-    this.threadsPerWorker = describeAdapter(device.adapterInfo).isHardware ? 32 : 1;
+    this.isHardware = describeAdapter(device.adapterInfo).isHardware;
+    this.threadsPerWorker = this.isHardware ? 32 : 1;
     this.watch = new DeviceWatch(device);
     this.recorder = new Recorder(device, {
       before: () => this.ring.beforeSubmit(),
@@ -119,6 +121,15 @@ export class GpuContext {
     return buffer;
   }
 
+  /** A copy of the pieces, end to end. */
+  uploadAll(pieces: readonly Uint8Array[]): DeviceBuffer {
+    const bytes = pieces.reduce((sum, { length }) => sum + length, 0);
+    if (bytes < MIN_STAGED_BYTES || bytes > MAX_SLOT_BYTES) return this.upload(Buffer.concat(pieces));
+    const buffer = this.allocate(bytes);
+    this.ring.stage(buffer, 0, pieces);
+    return buffer;
+  }
+
   /** A copy of `data`, made once and kept for as long as the device. Borrowed. */
   constant(data: ArrayBufferView): DeviceBuffer {
     const known = this.constants.get(data);
@@ -167,14 +178,17 @@ export class GpuContext {
     this.recorder.dispatch(kernel, buffers, params, threads);
   }
 
-  /** The words of all the ranges, end to end, in one round trip. The buffers may be released at once. */
+  /**
+   * The words of all the ranges, end to end. Reads that are asked for together share a round trip. The buffers may be
+   * released at once, but not written to.
+   */
   read(ranges: readonly WordRange[]): Promise<Uint32Array> {
     const words = this.readLater(ranges);
-    this.readback.flush();
+    this.readback.flushSoon();
     return words;
   }
 
-  /** Like `read`, but shares the next one's round trip if that comes soon. Write no more to the ranges. */
+  /** Like `read`, but shares the next one's round trip if that comes on this turn of the event loop. */
   readLater(ranges: readonly WordRange[]): Promise<Uint32Array> {
     for (const { words } of ranges) this.bytesRead += 4 * words;
     return this.readback.request(ranges);

@@ -55,6 +55,11 @@ export class Readback {
     return new Promise((resolve, reject) => this.waiting.push({ ranges, resolve, reject }));
   }
 
+  /** Once all the work that can go on without waiting has asked for its ranges too. */
+  flushSoon(): void {
+    process.nextTick(() => this.flush());
+  }
+
   flush(): void {
     clearImmediate(this.timer);
     this.timer = undefined;

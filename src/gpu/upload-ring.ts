@@ -5,7 +5,7 @@ import { MapMode } from './flags.js';
 import type { Recorder } from './recorder.js';
 
 const MIN_SLOT_BYTES = 4 * 2 ** 20;
-const MAX_SLOT_BYTES = 32 * 2 ** 20;
+export const MAX_SLOT_BYTES = 32 * 2 ** 20;
 /** Making a slot costs four times as much as filling it, so even those of a very large upload are kept a while. */
 const MAX_IDLE_BYTES = 2 ** 30;
 /** Of a mapped range's offset. */
@@ -41,13 +41,14 @@ export class UploadRing {
   write(target: DeviceBuffer, byteOffset: number, bytes: Uint8Array): void {
     for (let start = 0; start < bytes.length; start += MAX_SLOT_BYTES) {
       const piece = bytes.subarray(start, start + MAX_SLOT_BYTES);
-      this.stage(target, byteOffset + start, piece);
+      this.stage(target, byteOffset + start, [piece]);
     }
   }
 
-  private stage(target: DeviceBuffer, byteOffset: number, bytes: Uint8Array): void {
+  /** The same for pieces, end to end, that fit one slot. */
+  stage(target: DeviceBuffer, byteOffset: number, pieces: readonly Uint8Array[]): void {
     const { recorder } = this;
-    const paddedBytes = 4 * Math.ceil(bytes.length / 4);
+    const paddedBytes = 4 * Math.ceil(pieces.reduce((sum, { length }) => sum + length, 0) / 4);
     if (this.filling && this.filling.usedBytes + paddedBytes > this.filling.buffer.size) recorder.submit();
     const slot = (this.filling ??= this.take(paddedBytes));
     if (!slot) return;
@@ -55,7 +56,12 @@ export class UploadRing {
     slot.usedBytes += ALIGNMENT * Math.ceil(paddedBytes / ALIGNMENT);
     const mapped = this.watch.mappedRange(slot.buffer, start, paddedBytes);
     if (!mapped) return;
-    mapped.fill(0, bytes.length).set(bytes);
+    let filled = 0;
+    for (const piece of pieces) {
+      mapped.set(piece, filled);
+      filled += piece.length;
+    }
+    mapped.fill(0, filled);
     recorder.commands().copyBufferToBuffer(slot.buffer, start, recorder.use(target), byteOffset, paddedBytes);
   }
 

@@ -3,8 +3,9 @@ import type { Arrival } from '../operators/core/arrivals.js';
 import type { OperatorPlan } from '../operators/core/definition.js';
 import { KeyedOperator, type OperatorStart, type Progress } from '../operators/core/keyed-operator.js';
 import type { FetchedRecords } from '../ports/log.js';
+import { decodeNarrow } from '../state/block.js';
 import { ALL_HASHES } from '../state/hash-range.js';
-import { sendersOf, type KeyedStage, type SourceStage, type Stage } from '../topology/plan.js';
+import { sendersOf, typesSentTo, type KeyedStage, type SourceStage, type Stage } from '../topology/plan.js';
 import { Dataflow, type ShuffleTransport } from './dataflow/dataflow.js';
 import type { Engine } from './dataflow/engine.js';
 import { Ingest } from './dataflow/source/ingest.js';
@@ -45,7 +46,10 @@ export class BoundedRun {
     const { plan, memory, sizes } = engine;
     const transport: ShuffleTransport = {
       partitions: services.blocksPerShuffle ?? 1,
-      send: (to, input, { table }) => this.tasks.get(to)?.inbox.push({ input, table, ...this.tick() }),
+      send: (to, input, { bytes }) => {
+        for (const table of decodeNarrow(bytes, typesSentTo(to, input), 'A new block'))
+          this.tasks.get(to)?.inbox.push({ input, table, ...this.tick() });
+      },
     };
     this.dataflow = new Dataflow(engine, transport, services);
     this.ingests = new Map(

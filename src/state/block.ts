@@ -1,124 +1,111 @@
-import { layoutOf, viewPlanesOf } from '../data/layout.js';
-import { sliceTable, tableBytes, type Table } from '../data/table.js';
+import { narrowTable, widenTables } from '../compute/cpu/narrow.js';
+import { layoutOf } from '../data/layout.js';
+import type { NarrowTable } from '../data/narrow-table.js';
+import type { Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
-import { corrupt, HEADER_BYTES, sealInPlace, unseal } from './envelope.js';
+import { corrupt, HEADER_BYTES, sealInPlace, unseal, versionIn } from './envelope.js';
 
 /*
- * A block is a table as stored in a shuffle topic, a checkpoint, a savepoint or a spill file. Its payload:
+ * A block is stored rows. Its payload begins with their number and that of their planes, each a little-endian u32.
  *
- *   0  u32  rows
- *   4  u32  planes
- *   8  u32[planes * rows], then the heap
+ * Version 1 is *wide*, for savepoints, spill files and messages between parts. The planes' words follow, and then the
+ * heap.
+ *
+ * Version 2 is *narrow*, for the shuffle and checkpoints. One or more narrow tables follow, each as:
+ *
+ *   u32  rows
+ *   u32  the heap's length
+ *   for each plane: u32 base, u8 width, and width * rows bytes
+ *   the heap
  */
-const WORDS_START = HEADER_BYTES + 8;
+const WIDE = 1;
+const NARROW = 2;
+const COUNTS_BYTES = 8;
+const BODY_START = HEADER_BYTES + COUNTS_BYTES;
+const FRAME_BYTES = 5;
 
-/** For a table that was cut or decoded here, the block that it lies in. Encoding it so copies nothing. */
-const blocks = new WeakMap<Table, { readonly bytes: Buffer; isSealed: boolean }>();
-
-/** Its words and heap are dirty. */
-function allocateInBlock(types: readonly ColumnType[], rows: number, heapBytes: number): Table {
-  const { planes } = layoutOf(types);
-  const bytes = Buffer.allocUnsafeSlow(WORDS_START + 4 * planes * rows + heapBytes);
+/** Its body is dirty. */
+function allocateBlock(types: readonly ColumnType[], rows: number, bodyBytes: number): Buffer {
+  const bytes = Buffer.allocUnsafeSlow(BODY_START + bodyBytes);
   bytes.writeUInt32LE(rows, HEADER_BYTES);
-  bytes.writeUInt32LE(planes, HEADER_BYTES + 4);
-  return tableIn(bytes, types, false);
+  bytes.writeUInt32LE(layoutOf(types).planes, HEADER_BYTES + 4);
+  return bytes;
 }
 
-/** `bytes` is the whole of its buffer, so the words are aligned. */
-function tableIn(bytes: Buffer, types: readonly ColumnType[], isSealed: boolean): Table {
-  const rows = bytes.readUInt32LE(HEADER_BYTES);
-  const words = new Uint32Array(bytes.buffer, WORDS_START, layoutOf(types).planes * rows);
-  const table = { types, rows, words, heap: new Uint8Array(bytes.buffer, WORDS_START + words.byteLength) };
-  blocks.set(table, { bytes, isSealed });
-  return table;
+/** A wide block. */
+export function encodeBlock({ types, rows, words, heap }: Table): Buffer {
+  const block = allocateBlock(types, rows, words.byteLength + heap.length);
+  new Uint32Array(block.buffer, BODY_START, words.length).set(words);
+  block.set(heap, BODY_START + words.byteLength);
+  return sealInPlace('block', block, WIDE);
 }
 
-/** May share memory with the table, so it is not to be changed. */
-export function encodeBlock(table: Table): Buffer {
-  const block = blocks.get(table);
-  if (!block) {
-    const copy = allocateInBlock(table.types, table.rows, table.heap.length);
-    copy.words.set(table.words);
-    copy.heap.set(table.heap);
-    return encodeBlock(copy);
+/** What so many rows of these planes add to a narrow block, apart from their heap. */
+export function narrowBytes({ planes }: NarrowTable, rows: number): number {
+  return planes.reduce((sum, { width }) => sum + FRAME_BYTES + width * rows, COUNTS_BYTES);
+}
+
+/** A narrow block with a copy of one or more tables. */
+export function encodeNarrowBlock(tables: readonly NarrowTable[]): Buffer {
+  const block = allocateBlock(
+    tables[0].types,
+    tables.reduce((sum, { rows }) => sum + rows, 0),
+    tables.reduce((sum, table) => sum + narrowBytes(table, table.rows) + table.heap.length, 0),
+  );
+  let at = BODY_START;
+  const append = (bytes: Uint8Array): void => {
+    block.set(bytes, at);
+    at += bytes.length;
+  };
+  for (const { rows, planes, heap } of tables) {
+    at = block.writeUInt32LE(heap.length, block.writeUInt32LE(rows, at));
+    for (const { base, width, bytes } of planes) {
+      at = block.writeUInt8(width, block.writeUInt32LE(base, at));
+      append(bytes);
+    }
+    append(heap);
   }
-  if (!block.isSealed) sealInPlace('block', block.bytes);
-  block.isSealed = true;
-  return block.bytes;
+  return sealInPlace('block', block, NARROW);
 }
 
-/** For a table's only owner. If the table lies in a block, that gets a new checksum when it is next encoded. */
-export function wordsToEdit(table: Table): Uint32Array {
-  const block = blocks.get(table);
-  if (block) block.isSealed = false;
-  return table.words;
+/** The rows of a block of either version, sharing no memory with it. `what` names the block in errors. */
+export function decodeBlock(bytes: Uint8Array, types: readonly ColumnType[], what: string): Table {
+  return versionIn(bytes) === WIDE
+    ? viewWideBlock(new Uint8Array(bytes), types, what)
+    : widenTables(decodeNarrow(bytes, types, what));
 }
 
-/** The bytes of a block whose checksum and columns are right. */
-export interface CheckedBlock {
-  readonly bytes: Uint8Array;
-  readonly rows: number;
+/** The rows of a wide block that begins on a word, where they lie. */
+export function viewWideBlock(bytes: Uint8Array, types: readonly ColumnType[], what: string): Table {
+  const rows = payloadOf(bytes, types, what).readUInt32LE(0);
+  const words = new Uint32Array(bytes.buffer, bytes.byteOffset + BODY_START, layoutOf(types).planes * rows);
+  return { types, rows, words, heap: bytes.subarray(BODY_START + words.byteLength) };
 }
 
-/** `what` names the block in errors. */
-export function checkBlock(bytes: Uint8Array, types: readonly ColumnType[], what: string): CheckedBlock {
+/** The rows of a block of either version as narrow tables, which may share memory with the block. */
+export function decodeNarrow(bytes: Uint8Array, types: readonly ColumnType[], what: string): NarrowTable[] {
+  if (versionIn(bytes) === WIDE) return [narrowTable(decodeBlock(bytes, types, what))];
+  const payload = payloadOf(bytes, types, what);
+  const length = layoutOf(types).planes;
+  let at = COUNTS_BYTES;
+  const skip = (count: number): number => (at += count) - count;
+  const take = (count: number): Uint8Array =>
+    new Uint8Array(payload.buffer, payload.byteOffset + skip(count), count);
+  const tables: NarrowTable[] = [];
+  while (at < payload.length) {
+    const [rows, heapBytes] = [payload.readUInt32LE(skip(4)), payload.readUInt32LE(skip(4))];
+    const planes = Array.from({ length }, () => {
+      const [base, width] = [payload.readUInt32LE(skip(4)), payload[skip(1)]];
+      return { base, width, bytes: take(width * rows) };
+    });
+    tables.push({ types, rows, planes, heap: take(heapBytes) });
+  }
+  return tables;
+}
+
+function payloadOf(bytes: Uint8Array, types: readonly ColumnType[], what: string): Buffer {
   const payload = unseal('block', bytes, what);
   if (payload.readUInt32LE(4) !== layoutOf(types).planes)
     throw corrupt(what, "its columns are not this operator's");
-  return { bytes, rows: payload.readUInt32LE(0) };
-}
-
-/** The table shares no memory with `bytes`. */
-export function decodeBlock(bytes: Uint8Array, types: readonly ColumnType[], what: string): Table {
-  return joinBlocks([checkBlock(bytes, types, what)], types);
-}
-
-/** A copy of the rows of one or more blocks, in their order. */
-export function joinBlocks(parts: readonly CheckedBlock[], types: readonly ColumnType[]): Table {
-  if (parts.length === 1) {
-    const copy = Buffer.allocUnsafeSlow(parts[0].bytes.length);
-    copy.set(parts[0].bytes);
-    return tableIn(copy, types, true);
-  }
-  const { planes } = layoutOf(types);
-  const viewPlanes = viewPlanesOf(types);
-  const heaps = parts.map(({ bytes, rows }) => bytes.subarray(WORDS_START + 4 * planes * rows));
-  const total = parts.reduce((sum, { rows }) => sum + rows, 0);
-  const joined = allocateInBlock(
-    types,
-    total,
-    heaps.reduce((sum, { length }) => sum + length, 0),
-  );
-  const { words } = joined;
-  // A fetched block may begin at any byte, so its words are copied as bytes.
-  const wordBytes = new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
-  let [firstRow, heapStart] = [0, 0];
-  for (const [at, { bytes, rows }] of parts.entries()) {
-    for (let plane = 0; plane < planes; plane++) {
-      const start = WORDS_START + 4 * plane * rows;
-      wordBytes.set(bytes.subarray(start, start + 4 * rows), 4 * (plane * total + firstRow));
-    }
-    for (const plane of viewPlanes) {
-      const first = plane * total + firstRow;
-      for (let view = first; view < first + rows; view++)
-        if (words[view + total] > 0) words[view] += heapStart;
-    }
-    joined.heap.set(heaps[at], heapStart);
-    firstRow += rows;
-    heapStart += heaps[at].length;
-  }
-  return joined;
-}
-
-/** A copy of the rows from `start` up to `end`, in tables of at most `maxBytes` (or of one row). */
-export function cutTable(table: Table, start: number, end: number, maxBytes: number): Table[] {
-  const rowsPerPiece = Math.max(1, Math.floor((maxBytes * table.rows) / tableBytes(table)));
-  const pieces: Table[] = [];
-  for (let from = start; from < end; from += rowsPerPiece) {
-    const piece = sliceTable(table, from, Math.min(from + rowsPerPiece, end), allocateInBlock);
-    // Long strings may crowd into one piece.
-    const fits = piece.rows === 1 || tableBytes(piece) <= maxBytes;
-    pieces.push(...(fits ? [piece] : cutTable(piece, 0, piece.rows, maxBytes)));
-  }
-  return pieces;
+  return payload;
 }

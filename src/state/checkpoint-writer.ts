@@ -75,7 +75,7 @@ export class CheckpointWriter {
   }
 
   /** Writes whatever of the snapshot the store lacks, new or lost. May be tried again. */
-  async write({ id, manifest, runs }: Snapshot): Promise<void> {
+  async write({ id, manifest, runs }: Snapshot, { hasOldPeer = false } = {}): Promise<void> {
     if (await this.needsAudit()) {
       this.held = new Set(await this.services.store.list(this.scope));
       // Before writing: a lost object that is written again has not settled.
@@ -86,7 +86,9 @@ export class CheckpointWriter {
       .filter(({ name }) => !this.held.has(name));
     for (const group of groupsWithin(lacking, MAX_BYTES_UNDER_WAY, ({ run }) => run.bytes / run.pieces)) {
       await allOrFirstFault(
-        group.map(async ({ name, run, piece }) => this.put(name, await run.encode(piece))),
+        group.map(async ({ name, run, piece }) =>
+          this.put(name, await run.encode(piece, { isWide: hasOldPeer })),
+        ),
       );
     }
     for (const run of runs) run.dropOriginal();

@@ -1,6 +1,8 @@
 import type { Backend, Batch } from '../compute/backend.js';
 import { columnStart } from '../compute/cpu/rows.js';
 import { scoped } from '../compute/scope.js';
+import { layoutOf } from '../data/layout.js';
+import { wordsOfPlane, type NarrowTable } from '../data/narrow-table.js';
 import { tableToRows, type Table } from '../data/table.js';
 import type { DueBounds, Run } from './run.js';
 
@@ -35,16 +37,34 @@ export function instantReader(table: Table, column: number): (row: number) => nu
   return (row) => (words[low + rows + row] | 0) * WORD + words[low + row];
 }
 
-export function boundsOfTable(table: Table, { first, last }: RowBounds): DueBounds {
-  const [firstOf, lastOf] = [first, last].map(({ column }) =>
-    column === undefined ? () => 0 : instantReader(table, column),
-  );
+/** Each table has rows. */
+export function boundsOfTables(tables: readonly NarrowTable[], { first, last }: RowBounds): DueBounds {
   let [least, greatest] = [Infinity, -Infinity];
-  for (let row = 0; row < table.rows; row++) {
-    least = Math.min(least, firstOf(row));
-    greatest = Math.max(greatest, lastOf(row));
+  for (const table of tables) {
+    const ofFirst = extremesOf(table, first.column);
+    least = Math.min(least, ofFirst.least);
+    greatest = Math.max(
+      greatest,
+      (last.column === first.column ? ofFirst : extremesOf(table, last.column)).greatest,
+    );
   }
   return { firstDueMs: least + first.plusMs, lastDueMs: greatest + last.plusMs };
+}
+
+function extremesOf(table: NarrowTable, column: number | undefined): { least: number; greatest: number } {
+  if (column === undefined) return { least: 0, greatest: 0 };
+  const plane = layoutOf(table.types).firstPlanes[column];
+  const isConstant = table.planes[plane].width + table.planes[plane + 1].width === 0;
+  const [lows, highs] = [plane, plane + 1].map((at) =>
+    wordsOfPlane(isConstant ? { ...table, rows: 1 } : table, at),
+  );
+  let [least, greatest] = [Infinity, -Infinity];
+  for (let row = 0; row < lows.length; row++) {
+    const instant = (highs[row] | 0) * WORD + lows[row];
+    if (instant < least) least = instant;
+    if (instant > greatest) greatest = instant;
+  }
+  return { least, greatest };
 }
 
 /** `batch` has rows. */

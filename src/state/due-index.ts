@@ -5,14 +5,13 @@ import { tableFromRows } from '../data/table-builder.js';
 import { sliceTable, type Table } from '../data/table.js';
 import { END_OF_TIME } from '../data/time.js';
 import { plain } from '../data/types.js';
-import { boundsOfTable, instantReader, meetsSpan, type Instant, type Span } from './due-bounds.js';
+import { instantReader, meetsSpan, type Instant, type Span } from './due-bounds.js';
 import { distinctRows, searchOnHost, type Probe } from './probe.js';
 import type { Run } from './run.js';
 import type { StateMemory } from './state-memory.js';
 
 const INT64 = plain('int64');
 const BY_INSTANT: Probe = { least: [[0, 0]], greatest: [[1, 0]] };
-const AT_INSTANT = { column: 0, plusMs: 0 };
 const ENTRIES_AHEAD = 64;
 
 /**
@@ -41,7 +40,8 @@ export class DueIndex {
       const { starts, ends } = searchOnHost(keysOf({ from, to: END_OF_TIME - 1 }), entries, BY_INSTANT);
       if (starts[0] >= ends[0]) continue;
       const pending = sliceTable(entries, starts[0], ends[0]);
-      const due = boundsOfTable(pending, { first: AT_INSTANT, last: AT_INSTANT });
+      const [firstDueMs, lastDueMs] = [0, pending.rows - 1].map(instantReader(pending, 0));
+      const due = { firstDueMs, lastDueMs };
       const index = memory.adopt(pending, { due, order: [0], isSorted: true });
       run.companions.push(index);
       byColumn.set(column, index);

@@ -13,9 +13,9 @@ import { GStreamError } from '../data/errors.js';
 export const HEADER_BYTES = 8;
 const MAGIC = 0x4753;
 
-/** The versions that are written. Earlier ones are read too. */
+/** The latest versions. Earlier ones are read too. */
 const KINDS = {
-  block: { tag: 1, version: 1 },
+  block: { tag: 1, version: 2 },
   watermarks: { tag: 2, version: 2 },
   manifest: { tag: 3, version: 2 },
   savepoint: { tag: 4, version: 2 },
@@ -24,7 +24,7 @@ const KINDS = {
 
 export type Kind = keyof typeof KINDS;
 
-export function versionOf(kind: Kind): number {
+function versionOf(kind: Kind): number {
   return KINDS[kind].version;
 }
 

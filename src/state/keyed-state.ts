@@ -1,7 +1,7 @@
 import type { Backend, Batch } from '../compute/backend.js';
 import { scoped, type Own } from '../compute/scope.js';
-import { tableBytes, type Table } from '../data/table.js';
-import { boundsOfBatch, boundsOfTable, unionOfBounds, type RowBounds } from './due-bounds.js';
+import { wideBytes, type NarrowTable } from '../data/narrow-table.js';
+import { boundsOfBatch, boundsOfTables, unionOfBounds, type RowBounds } from './due-bounds.js';
 import { groupsWithin } from './groups-within.js';
 import { divideRange, overlaps, type HashRange } from './hash-range.js';
 import { releaseRuns, totalBytes, type DueBounds, type Run, type RunFacts } from './run.js';
@@ -34,6 +34,11 @@ export function hasRecentRuns(shards: readonly Pick<Shard, 'range'>[]): boolean 
   return shards.length > 1 && overlaps(shards[0].range, shards[shards.length - 1].range);
 }
 
+/**
+ * New rows are joined into runs of up to a chunk over this. Every run costs an upload, an object in Redis and a few
+ * dispatches in each firing that reads it.
+ */
+const NEW_RUNS_PER_CHUNK = 4;
 /** Recent runs are divided among the shards when they reach a chunk over this. */
 const RECENT_PER_CHUNK = 4;
 /** Only one key's rows make a larger run. Redis refuses a value over 512 MiB, and is slow with one near that. */
@@ -84,12 +89,13 @@ export class KeyedState {
     );
   }
 
-  async insert(tables: readonly Table[]): Promise<void> {
+  /** Borrows the tables. */
+  async insert(tables: readonly NarrowTable[]): Promise<void> {
     const { memory, rules } = this;
     const withRows = tables.filter(({ rows }) => rows > 0);
-    for (const group of groupsWithin(withRows, memory.chunkBytes, tableBytes)) {
-      const arrivals = group.map((table) =>
-        memory.upload(table, { due: boundsOfTable(table, rules.bounds), order: rules.order }),
+    for (const group of groupsWithin(withRows, memory.chunkBytes, wideBytes)) {
+      const arrivals = [...groupsWithin(group, memory.chunkBytes / NEW_RUNS_PER_CHUNK, wideBytes)].map(
+        (parts) => memory.upload(parts, { due: boundsOfTables(parts, rules.bounds), order: rules.order }),
       );
       if (this.settled.length === 1) this.append([arrivals]);
       else this.recent = [...this.recent, ...arrivals];

@@ -1,14 +1,14 @@
 import { project } from '../compute/cpu/columns.js';
 import { concatTables, takeRows } from '../compute/cpu/rows.js';
-import { allOrFirstFault } from '../data/attempts.js';
-import { tableBytes, type Table } from '../data/table.js';
+import { sliceTable, tableBytes, type Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
-import { cutTable, decodeBlock, encodeBlock } from './block.js';
+import { encodeBlock, viewWideBlock } from './block.js';
 import { distinctRows, rowsIn, searchOnHost, type Probe } from './probe.js';
 import { SpillFile } from './spill-file.js';
 
 /** Bounds the share of a run that stays in memory as its pages' first keys. */
 const MIN_ROWS_PER_PAGE = 8;
+const PADDING = new Uint8Array(3);
 
 /** Where each page begins in the sort order. */
 interface PageIndex {
@@ -23,8 +23,8 @@ export class PagedFile {
     private readonly file: SpillFile,
     private readonly types: readonly ColumnType[],
     private readonly rowsPerPage: number,
-    /** Of each page in the file, and then of its end. */
-    private readonly offsets: readonly number[],
+    /** Where each page ends in the file. The next begins on the next word. */
+    private readonly ends: readonly number[],
     private readonly index: PageIndex | undefined,
   ) {}
 
@@ -43,17 +43,18 @@ export class PagedFile {
       (_, page) => page * rowsPerPage,
     );
     const pages = [...starts].map((start) =>
-      encodeBlock(order ? cutTable(table, start, Math.min(start + rowsPerPage, rows), Infinity)[0] : table),
+      encodeBlock(order ? sliceTable(table, start, Math.min(start + rowsPerPage, rows)) : table),
     );
-    const offsets = [0];
-    for (const [page, { length }] of pages.entries()) offsets.push(offsets[page] + length);
+    let end = 0;
+    const ends = pages.map(({ length }) => (end = toWord(end) + length));
+    const padded = pages.flatMap((page) => [page, PADDING.subarray(0, toWord(page.length) - page.length)]);
     const index = order && { order, firstKeys: concatTables([project(takeRows(table, starts), order)]) };
-    const file = await SpillFile.create(directory, order ? Buffer.concat(pages) : pages[0]);
-    return new PagedFile(file, types, rowsPerPage, offsets, index);
+    const file = await SpillFile.create(directory, order ? Buffer.concat(padded) : pages[0]);
+    return new PagedFile(file, types, rowsPerPage, ends, index);
   }
 
   async read(): Promise<Table> {
-    const pages = await this.readStretch(0, this.offsets.length - 1);
+    const pages = await this.readPages(Uint32Array.from(this.ends.keys()));
     return pages.length === 1 ? pages[0] : concatTables(pages);
   }
 
@@ -91,20 +92,25 @@ export class PagedFile {
 
   /** Neighbouring pages are read with one call. */
   private async readPages(pages: Uint32Array): Promise<Table[]> {
-    const reads: Promise<Table[]>[] = [];
-    for (let start = 0, end = 1; end <= pages.length; end++) {
+    const { ends } = this;
+    const startOf = (page: number): number => (page === 0 ? 0 : toWord(ends[page - 1]));
+    const stretches: Uint32Array[] = [];
+    for (let first = 0, end = 1; end <= pages.length; end++) {
       if (pages[end] === pages[end - 1] + 1) continue;
-      reads.push(this.readStretch(pages[start], pages[end - 1] + 1));
-      start = end;
+      stretches.push(pages.subarray(first, end));
+      first = end;
     }
-    return (await allOrFirstFault(reads)).flat();
+    const ranges = stretches.map((own) => ({ start: startOf(own[0]), end: ends[own[own.length - 1]] }));
+    const contents = await this.file.read(ranges);
+    return stretches.flatMap((own, at) =>
+      Array.from(own, (page) => {
+        const bytes = contents[at].subarray(startOf(page) - ranges[at].start, ends[page] - ranges[at].start);
+        return viewWideBlock(bytes, this.types, 'A spill file');
+      }),
+    );
   }
+}
 
-  private async readStretch(firstPage: number, endPage: number): Promise<Table[]> {
-    const offsets = this.offsets.slice(firstPage, endPage + 1).map((at) => at - this.offsets[firstPage]);
-    const bytes = await this.file.read(this.offsets[firstPage], offsets[endPage - firstPage]);
-    return offsets
-      .slice(1)
-      .map((end, page) => decodeBlock(bytes.subarray(offsets[page], end), this.types, 'A spill file'));
-  }
+function toWord(bytes: number): number {
+  return 4 * Math.ceil(bytes / 4);
 }

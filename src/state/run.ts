@@ -2,7 +2,7 @@ import type { Backend, Batch } from '../compute/backend.js';
 import { concatTables, takeRows } from '../compute/cpu/rows.js';
 import { scoped } from '../compute/scope.js';
 import { tableBytes, type Table } from '../data/table.js';
-import { encodeBlock } from './block.js';
+import { encodeBlock, encodeNarrowBlock } from './block.js';
 import { PagedFile } from './paged-file.js';
 import { rowsIn, searchOnHost, type Probe } from './probe.js';
 
@@ -55,8 +55,8 @@ export class Run {
     content: Batch | Table,
     { due, order, isSorted = false }: RunFacts,
     private readonly onFreed: (run: Run) => void,
-    /** The table that `content` was uploaded from. It spares the next checkpoint a read from the device. */
-    private original?: Table,
+    /** The same rows as a block. It spares the next checkpoint a read from the device. */
+    private original?: Buffer,
   ) {
     this.residence =
       'release' in content ? { tier: 'device', batch: content } : { tier: 'host', table: content };
@@ -73,8 +73,8 @@ export class Run {
     return this.readers > 0;
   }
 
-  get hasOriginal(): boolean {
-    return this.original !== undefined;
+  get originalBytes(): number {
+    return this.original?.length ?? 0;
   }
 
   dropOriginal(): void {
@@ -93,21 +93,20 @@ export class Run {
     const { residence } = this;
     if (residence.tier === 'host') return residence.table;
     if (residence.tier === 'disk') return this.whileReading(() => residence.file.read());
-    return this.original && !this.isSorted
-      ? this.original
-      : this.readDevice((batch) => this.backend.read(batch));
+    return this.readDevice((batch) => this.backend.read(batch));
   }
 
-  /** One piece's rows as a block. */
-  async encode(piece = 0): Promise<Buffer> {
+  /** One piece's rows as a block. Release 0.1.0 reads only wide ones. */
+  async encode(piece = 0, { isWide = false } = {}): Promise<Buffer> {
     const { backend, original } = this;
-    if (this.pieces === 1 && (original || this.tier !== 'device'))
-      return encodeBlock(original ?? (await this.read()));
+    if (original && !isWide) return original;
     const [start, end] = [piece, piece + 1].map((edge) => Math.floor((edge * this.rows) / this.pieces));
-    if (this.tier === 'device')
-      return this.readDevice((batch) =>
-        scoped((own) => backend.lend(own(backend.slice(batch, start, end)), encodeBlock)),
-      );
+    if (this.tier === 'device') {
+      const encode = (rows: Batch): Promise<Buffer> =>
+        isWide ? backend.lend(rows, encodeBlock) : backend.lendNarrow(rows, (it) => encodeNarrowBlock([it]));
+      return this.readDevice((batch) => scoped((own) => encode(own(backend.slice(batch, start, end)))));
+    }
+    if (this.pieces === 1) return encodeBlock(await this.read());
     const rows = Uint32Array.from({ length: end - start }, (_, row) => start + row);
     return encodeBlock(concatTables([await this.whileReading(() => this.takeSpilled(rows))]));
   }

@@ -1,7 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import { readSync } from 'node:fs';
 import { mkdir, open, unlink, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
+import { allOrFirstFault } from '../data/attempts.js';
 import { GStreamError, messageOf } from '../data/errors.js';
+
+/** A read that takes longer has probably waited for the disk. */
+const CACHED_READ_MS = 0.05;
+const MAX_BLOCKING_BYTES = 64 * 2 ** 10;
 
 /** Bytes on disk. The file has no name once it is open, so even a killed process leaves nothing behind. */
 export class SpillFile {
@@ -26,9 +32,26 @@ export class SpillFile {
     }
   }
 
-  async read(position: number, size: number): Promise<Uint8Array> {
-    const { buffer, bytesRead } = await this.handle.read(Buffer.allocUnsafe(size), 0, size, position);
-    return buffer.subarray(0, bytesRead);
+  /**
+   * The bytes of each range, beginning on a word. Handing a read to a thread costs ten times as much as reading a page
+   * that the system has cached. So small reads block until they turn out slow, and threads then overlap the waits.
+   */
+  read(ranges: readonly { readonly start: number; readonly end: number }[]): Promise<Uint8Array[]> {
+    const sizes = ranges.map(({ start, end }) => 4 * Math.ceil((end - start) / 4));
+    const all = Buffer.allocUnsafeSlow(sizes.reduce((sum, size) => sum + size, 0));
+    const startMs = performance.now();
+    let [used, blockingReads] = [0, 0];
+    return allOrFirstFault(
+      ranges.map(async ({ start, end }, at) => {
+        const bytes = all.subarray(used, used + end - start);
+        used += sizes[at];
+        const isQuick = performance.now() - startMs < (blockingReads + 2) * CACHED_READ_MS;
+        if (!isQuick || bytes.length > MAX_BLOCKING_BYTES)
+          return bytes.subarray(0, (await this.handle.read(bytes, 0, bytes.length, start)).bytesRead);
+        blockingReads++;
+        return bytes.subarray(0, readSync(this.handle.fd, bytes, 0, bytes.length, start));
+      }),
+    );
   }
 
   close(): Promise<void> {

@@ -1,7 +1,9 @@
 import type { Backend, Batch } from '../compute/backend.js';
 import type { Own } from '../compute/scope.js';
 import { allOrFirstFault } from '../data/attempts.js';
+import type { NarrowTable } from '../data/narrow-table.js';
 import type { Table } from '../data/table.js';
+import { encodeNarrowBlock } from './block.js';
 import { groupsWithin } from './groups-within.js';
 import { releaseRuns, Run, totalBytes, type RunFacts, type Tier } from './run.js';
 
@@ -48,20 +50,27 @@ export class StateMemory {
   }
 
   /** Takes ownership of a batch. */
-  adopt(content: Batch | Table, facts: RunFacts, original?: Table): Run {
+  adopt(content: Batch | Table, facts: RunFacts, original?: Buffer): Run {
     const run = new Run(this.backend, content, facts, (freed) => this.runs.delete(freed), original);
     this.runs.add(run);
     return run;
   }
 
   /** New rows go to the device once, however many firings read them. */
-  upload(table: Table, facts: RunFacts): Run {
-    return this.adopt(this.backend.upload(table), facts, table);
+  upload(tables: readonly NarrowTable[], facts: RunFacts): Run {
+    const original = encodeNarrowBlock(tables);
+    return this.adopt(this.backend.uploadNarrow(tables), facts, original);
   }
 
   /** Whether state is far from having to spill. */
   get isRoomy(): boolean {
     return this.bytesIn('device') < this.budget.deviceBytes / 4;
+  }
+
+  /** How many chunks can be worked on at once. Half the budget always has room for one. */
+  get spareChunks(): number {
+    const spareBytes = this.budget.deviceBytes - this.bytesIn('device');
+    return Math.max(1, Math.floor(spareBytes / ((CHUNKS_PER_BUDGET / 2) * this.chunkBytes)));
   }
 
   bytesIn(tier: Tier): number {
@@ -106,7 +115,7 @@ export class StateMemory {
   private dropOriginalsBeyond(limitBytes: number): void {
     let bytes = 0;
     for (const run of [...this.runs].reverse()) {
-      if (run.hasOriginal && (bytes += run.bytes) > limitBytes) run.dropOriginal();
+      if ((bytes += run.originalBytes) > limitBytes) run.dropOriginal();
     }
   }
 

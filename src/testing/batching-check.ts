@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Backend, Batch } from '../compute/backend.js';
+import { widenTables } from '../compute/cpu/narrow.js';
 import { scoped, type Own } from '../compute/scope.js';
 import { GStreamError } from '../data/errors.js';
 import { sliceTable, tableToRows, type Table } from '../data/table.js';
@@ -41,7 +42,7 @@ export class BatchingCheck {
     this.subjects.push({ name, input, run: (...args) => this.fire(plan, ...args) });
     return new (class extends KeyedOperator {
       override process(arrivals: readonly Arrival[]): Promise<void> {
-        input.push(...arrivals.map(({ table }) => table));
+        input.push(...arrivals.map(({ table }) => widenTables([table])));
         return super.process(arrivals);
       }
     })(plan, start);

@@ -7,7 +7,7 @@
  * - A *location* is a topic, a file or a table that the job reads or writes.
  */
 import type { Reducer } from '../compute/backend.js';
-import type { RowType } from '../data/types.js';
+import type { ColumnType, RowType } from '../data/types.js';
 import type { Program } from '../expressions/program.js';
 import type { ChangeFact, ChangeMetadata } from '../formats/changes.js';
 import type { Codec } from '../formats/format.js';
@@ -229,6 +229,11 @@ export function sendersOf(plan: Plan, stage: KeyedStage): Stage[][] {
       consumersOf([sender], 'shuffle').some((to) => to.to === stage && to.input === input),
     ),
   );
+}
+
+/** The columns of the blocks for one input of a stage, and of the rows that it stores. */
+export function typesSentTo({ operator }: KeyedStage, input: number): ColumnType[] {
+  return operator.tables[input].columns.map(({ type }) => type);
 }
 
 /** The sources whose rows meet this one's in some operator; itself too, if it feeds any. */

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { narrowTable } from '../../src/compute/cpu/narrow.js';
 import { packValues } from '../../src/data/records.js';
+import { tableFromRows } from '../../src/data/table-builder.js';
 import type { Table } from '../../src/data/table.js';
 import { plain } from '../../src/data/types.js';
 import type { CheckpointStore } from '../../src/ports/checkpoint-store.js';
@@ -9,7 +11,7 @@ import { decodeMetadata, encodeMetadata } from '../../src/runtime/cluster/task-m
 import { encodeWatermarks } from '../../src/runtime/lane/watermark-message.js';
 import { HeardWatermarks } from '../../src/runtime/lane/watermarks.js';
 import { systemClock } from '../../src/runtime/system-clock.js';
-import { decodeBlock, encodeBlock } from '../../src/state/block.js';
+import { decodeBlock, encodeBlock, encodeNarrowBlock } from '../../src/state/block.js';
 import { seal, sealJson, unseal } from '../../src/state/envelope.js';
 import { CheckpointReader } from '../../src/state/manifest.js';
 
@@ -56,7 +58,13 @@ describe.each<[string, Uint8Array, (bytes: Uint8Array) => unknown, unknown]>([
     (bytes) => String(unseal('savepoint', bytes, 'It')),
     'abc',
   ],
-  ['a block', encodeBlock(table), (bytes) => decodeBlock(bytes, table.types, 'It'), table],
+  ['a wide block', encodeBlock(table), (bytes) => decodeBlock(bytes, table.types, 'It'), table],
+  [
+    'a narrow block',
+    encodeNarrowBlock([narrowTable(table)]),
+    (bytes) => decodeBlock(bytes, table.types, 'It'),
+    table,
+  ],
   ['a manifest', sealJson('manifest', manifest), readManifest, manifest],
   [
     'a watermark message',
@@ -80,6 +88,28 @@ describe.each<[string, Uint8Array, (bytes: Uint8Array) => unknown, unknown]>([
       expect(await codeOf(() => read(Uint8Array.from(bytes).with(at, byte ^ 1)))).toBe('CORRUPT_DATA');
     }
   });
+});
+
+test('a narrow block has its counts, then the frame and the bytes of each plane, then its heap', () => {
+  const rows = tableFromRows(
+    [plain('int32'), plain('string')],
+    [
+      [-1, 'ab'],
+      [256, 'c'],
+    ],
+  );
+  expect(unseal('block', encodeNarrowBlock([narrowTable(rows)]), 'It').toString('hex')).toBe(
+    [
+      '02000000 03000000',
+      '02000000 03000000',
+      'ffffffff 02 0000 0101',
+      '00000000 00',
+      '01000000 01 01 00',
+      '616263',
+    ]
+      .join('')
+      .replaceAll(' ', ''),
+  );
 });
 
 test("a block with another operator's columns, and a missing manifest, are corrupt", async () => {

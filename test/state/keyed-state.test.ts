@@ -2,10 +2,9 @@ import { tmpdir } from 'node:os';
 import { expect, test, vi } from 'vitest';
 import type { Batch } from '../../src/compute/backend.js';
 import { CpuBackend } from '../../src/compute/cpu/backend.js';
-import { tableFromRows } from '../../src/data/table-builder.js';
-import { tableToRows } from '../../src/data/table.js';
+import { narrowTable } from '../../src/compute/cpu/narrow.js';
 import { plain } from '../../src/data/types.js';
-import { cutTable, decodeBlock, encodeBlock } from '../../src/state/block.js';
+import { encodeNarrowBlock } from '../../src/state/block.js';
 import { ALL_HASHES } from '../../src/state/hash-range.js';
 import { KeyedState } from '../../src/state/keyed-state.js';
 import { StateMemory } from '../../src/state/state-memory.js';
@@ -26,7 +25,7 @@ function open(hostBytes = Infinity) {
 
 function keys(first: number, rows: number) {
   const words = Uint32Array.from({ length: rows }, (_, row) => first + row);
-  return { types: TYPES, rows, words, heap: new Uint8Array(0) };
+  return narrowTable({ types: TYPES, rows, words, heap: new Uint8Array(0) });
 }
 
 test.each([
@@ -36,7 +35,7 @@ test.each([
   ['all runs are merged often when memory is short', { rows: 1024, step: 1024, otherRows: MIB }, 15, 20],
 ])('%s', async (_, { rows, step, otherRows }, least, most) => {
   const { memory, state, compact } = open();
-  memory.upload(keys(0, otherRows), DUE);
+  memory.upload([keys(0, otherRows)], DUE);
   for (let run = 0; run < 140; run++) await state.insert([keys(run * step, rows)]);
   expect(compact.mock.calls.length).toBeGreaterThanOrEqual(least);
   expect(compact.mock.calls.length).toBeLessThanOrEqual(most);
@@ -45,27 +44,19 @@ test.each([
 });
 
 test('the newest runs that fit host memory are encoded without the device', async () => {
-  const { backend, memory, state } = open(1000);
+  const { backend, memory, state } = open(300);
   const tables = [0, 100, 200].map((first) => keys(first, 100));
-  await state.insert(tables);
+  for (const table of tables) await state.insert([table]);
   expect(memory.bytesIn('device')).toBe(1200);
-  const reads = vi.spyOn(backend, 'lend');
+  const reads = vi.spyOn(backend, 'lendNarrow');
   for (const [index, run] of state.runs.entries())
-    expect(await run.encode()).toEqual(encodeBlock(tables[index]));
+    expect(await run.encode()).toEqual(encodeNarrowBlock([tables[index]]));
   expect(reads).toHaveBeenCalledOnce();
-  expect(state.runs.map((run) => run.hasOriginal)).toEqual([false, true, true]);
+  expect(state.runs.map((run) => run.originalBytes > 0)).toEqual([false, true, true]);
 });
 
-test('a table that was cut or decoded is encoded where it lies, to the same bytes', () => {
-  const types = [plain('int32'), plain('string')];
-  const rows = ['a', '', 'ccc', 'dd'].map((text, row) => [row, text]);
-  const [cut] = cutTable(tableFromRows(types, rows), 1, 4, MIB);
-  const fetched = Buffer.concat([Buffer.alloc(1), encodeBlock(cut)]).subarray(1);
-  const decoded = decodeBlock(fetched, types, 'It');
-  fetched.fill(0);
-  for (const table of [cut, decoded]) {
-    expect(tableToRows(table)).toEqual(rows.slice(1));
-    expect(encodeBlock(table).buffer).toBe(table.words.buffer);
-    expect(encodeBlock(table)).toEqual(encodeBlock({ ...table }));
-  }
+test('new rows share a run up to a quarter of a chunk', async () => {
+  const { state } = open();
+  await state.insert([2 ** 15, 2 ** 15, 0, 1].map((rows) => keys(0, rows)));
+  expect(state.runs.map(({ rows }) => rows)).toEqual([2 ** 16, 1]);
 });

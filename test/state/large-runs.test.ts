@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
+import { narrowTable } from '../../src/compute/cpu/narrow.js';
 import { tableFromRows } from '../../src/data/table-builder.js';
 import { tableToRows } from '../../src/data/table.js';
 import { plain } from '../../src/data/types.js';
@@ -46,9 +47,11 @@ test.each([
     const texts = Array.from({ length: 4000 }, (_, row) => `${(row * 7919) % 4000}`.padEnd(100));
     for (let start = 0; start < texts.length; start += 200)
       await state.insert([
-        tableFromRows(
-          TYPES,
-          texts.slice(start, start + 200).map((text) => [7, text]),
+        narrowTable(
+          tableFromRows(
+            TYPES,
+            texts.slice(start, start + 200).map((text) => [7, text]),
+          ),
         ),
       ]);
     expect(Math.max(...state.runs.map(({ bytes }) => bytes))).toBeGreaterThan(4 * memory.chunkBytes);

@@ -3,6 +3,7 @@ import { tableFromRows } from '../../src/data/table-builder.js';
 import { tableToRows } from '../../src/data/table.js';
 import { plain } from '../../src/data/types.js';
 import { ShuffleWriter } from '../../src/runtime/dataflow/shuffle-writer.js';
+import { decodeBlock } from '../../src/state/block.js';
 import { useBackends } from '../support/backends.js';
 
 const backends = useBackends();
@@ -16,7 +17,7 @@ test.each([1, 5])('%i batches are folded and sent in two round trips', async (ba
     { columns: TYPES.map((type, index) => ({ name: `${index}`, type })), reducers: ['sum'] },
     { partitions: 1, blockBytes: 1000 },
     1000,
-    ({ table }) => sent.push(...tableToRows(table)),
+    ({ bytes }) => sent.push(...tableToRows(decodeBlock(bytes, TYPES, 'It'))),
   );
   const batch = gpu.upload(
     tableFromRows(

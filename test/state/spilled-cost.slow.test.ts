@@ -33,7 +33,7 @@ async function costs(steps, keyOf: (i: number) => number, perRound: number, budg
       firstChunkRecords: STORED,
       chunkRecords: perRound,
       inspect() {
-        rounds.push({ reads: reads.mock.calls.length, waits, searches: searches.mock.calls.length });
+        rounds.push({ reads: reads.mock.calls.flat(2).length, waits, searches: searches.mock.calls.length });
         vi.clearAllMocks();
         waits = 0;
       },

@@ -2,7 +2,7 @@ import type { Arrival } from '../../src/operators/core/arrivals.js';
 import type { OperatorPlan } from '../../src/operators/core/definition.js';
 import { KeyedOperator, type OperatorStart, type Progress } from '../../src/operators/core/keyed-operator.js';
 import { sortOrderOf } from '../../src/operators/core/stored-rows.js';
-import { decodeBlock, encodeBlock } from '../../src/state/block.js';
+import { decodeBlock } from '../../src/state/block.js';
 
 /**
  * An operator that is torn down and restored again and again, as a task is after a crash: from its last
@@ -66,8 +66,12 @@ export class RestlessOperator {
   }
 
   private async save() {
-    const saveRun = async (run) => ({ bytes: encodeBlock(await run.read()), due: run.due });
-    const saveShard = async ({ range, runs }) => ({ range, runs: await Promise.all(runs.map(saveRun)) });
+    const saveRun = (run) =>
+      Array.from({ length: run.pieces }, async (_, piece) => ({
+        bytes: await run.encode(piece),
+        due: run.due,
+      }));
+    const saveShard = async ({ range, runs }) => ({ range, runs: await Promise.all(runs.flatMap(saveRun)) });
     this.checkpoint = await Promise.all(this.inner.shards.map((table) => Promise.all(table.map(saveShard))));
     this.since = [];
   }

@@ -1,4 +1,5 @@
 import { isInHeap } from '../../data/layout.js';
+import type { NarrowTable } from '../../data/narrow-table.js';
 import { tableBytes, type Table } from '../../data/table.js';
 import type { ColumnType } from '../../data/types.js';
 import type { Program } from '../../expressions/program.js';
@@ -18,6 +19,7 @@ import { aggregate } from './aggregate.js';
 import { appendIntegers, lookup, project } from './columns.js';
 import { evaluateOnCpu } from './evaluate.js';
 import { expand } from './expand.js';
+import { narrowTable, widenTables } from './narrow.js';
 import { reduceRanges } from './reduce-ranges.js';
 import { partition, sort } from './reorder.js';
 import { allocateTable, concatTables, copyRows } from './rows.js';
@@ -91,6 +93,14 @@ export class CpuBackend implements Backend {
 
   async lend<T>(batch: Batch, use: (table: Table) => T): Promise<T> {
     return use(await this.read(batch));
+  }
+
+  lendNarrow<T>(batch: Batch, use: (table: NarrowTable) => T): Promise<T> {
+    return this.promised(() => use(narrowTable(tableOf(batch))));
+  }
+
+  uploadNarrow(tables: readonly NarrowTable[]): Batch {
+    return this.upload(widenTables(tables));
   }
 
   slice(batch: Batch, start: number, end: number): Batch {

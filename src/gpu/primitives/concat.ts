@@ -1,10 +1,12 @@
-import { scoped } from '../../compute/scope.js';
+import { scoped, type Own } from '../../compute/scope.js';
 import { viewPlanesOf } from '../../data/layout.js';
 import { GpuBatch } from '../batch.js';
+import type { DeviceBuffer } from '../buffer-pool.js';
 import type { GpuContext } from '../context.js';
 import { stepsOf } from './kernels.js';
 import { moveRows } from './move-rows.js';
 import { exclusiveScan } from './scan.js';
+import { scopedSync } from './scoped-sync.js';
 
 const { listLengths, copyBytes, repoint } = stepsOf(
   ['pack-heap.wgsl', 'search.wgsl'],
@@ -30,34 +32,66 @@ export function concat(context: GpuContext, batches: readonly GpuBatch[]): Promi
         own(joined.slice(firstRows[index], firstRows[index + 1])),
       );
     });
-    const viewPlanes = viewPlanesOf(types);
-    const views = rows * viewPlanes.length;
-    if (views === 0) return joined.slice(0, rows);
+    const columns = viewPlanesOf(types).length;
+    if (rows * columns === 0) return joined.slice(0, rows);
 
     const oldHeaps = batches.map((batch) => own(batch.heap.retain()));
-    const planeParams = viewPlanes.flatMap((plane) => [plane, 0, 0, 0]);
-    const params = (startByte = 0, endByte = 0): number[] => [
-      rows,
-      viewPlanes.length,
-      startByte,
-      endByte,
-      ...PADDING,
-      ...planeParams,
-    ];
-    const { words } = joined;
-    const lengths = own(context.allocate(4 * views));
-    listLengths(context, [words, emptyBuffer, emptyBuffer, lengths], params(), views);
-    const offsets = own(exclusiveScan(context, lengths, views));
+    const packing = new HeapPacking(context, own, joined);
     const firstBytes = await context.read(
-      firstRows.map((row) => ({ buffer: offsets, firstWord: row * viewPlanes.length, words: 1 })),
+      firstRows.map((row) => ({ buffer: packing.offsets, firstWord: row * columns, words: 1 })),
     );
     const heap = own(context.allocate(firstBytes[batches.length]));
-    oldHeaps.forEach((oldHeap, index) => {
-      const [start, end] = firstBytes.subarray(index, index + 2);
-      const threads = Math.ceil(end / 4) - Math.floor(start / 4);
-      copyBytes(context, [words, offsets, oldHeap, heap], params(start, end), threads);
-    });
-    repoint(context, [words, offsets, emptyBuffer, heap], params(), views);
-    return new GpuBatch(context, types, rows, { words, stride: rows, firstRow: 0, heap });
+    oldHeaps.forEach((oldHeap, index) =>
+      packing.copy(oldHeap, heap, firstBytes[index], firstBytes[index + 1]),
+    );
+    packing.repoint();
+    return new GpuBatch(context, types, rows, { words: joined.words, stride: rows, firstRow: 0, heap });
   });
+}
+
+/** Works out the offsets of a newly allocated batch whose heap has each row's values in turn. */
+export function pointViewsInTurn(context: GpuContext, batch: GpuBatch): void {
+  scopedSync((own) => new HeapPacking(context, own, batch).repoint());
+}
+
+/** The steps of pack-heap.wgsl, for a newly allocated batch. */
+class HeapPacking {
+  /** Where each view begins in the packed heap, and then where that ends. */
+  readonly offsets: DeviceBuffer;
+  private readonly viewPlanes: readonly number[];
+  private readonly views: number;
+  private readonly lengths: DeviceBuffer;
+
+  constructor(
+    private readonly context: GpuContext,
+    own: Own,
+    private readonly batch: GpuBatch,
+  ) {
+    const { emptyBuffer } = context;
+    this.viewPlanes = viewPlanesOf(batch.types);
+    this.views = batch.rows * this.viewPlanes.length;
+    this.lengths = own(context.allocate(4 * this.views));
+    listLengths(context, [batch.words, emptyBuffer, emptyBuffer, this.lengths], this.params(), this.views);
+    this.offsets = own(exclusiveScan(context, this.lengths, this.views));
+  }
+
+  copy(oldHeap: DeviceBuffer, heap: DeviceBuffer, start: number, end: number): void {
+    const threads = Math.ceil(end / 4) - Math.floor(start / 4);
+    copyBytes(
+      this.context,
+      [this.batch.words, this.offsets, oldHeap, heap],
+      this.params(start, end),
+      threads,
+    );
+  }
+
+  repoint(): void {
+    const { context, batch, offsets, lengths } = this;
+    repoint(context, [batch.words, offsets, context.emptyBuffer, lengths], this.params(), this.views);
+  }
+
+  private params(startByte = 0, endByte = 0): number[] {
+    const planes = this.viewPlanes.flatMap((plane) => [plane, 0, 0, 0]);
+    return [this.batch.rows, this.viewPlanes.length, startByte, endByte, ...PADDING, ...planes];
+  }
 }

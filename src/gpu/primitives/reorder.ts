@@ -15,8 +15,8 @@ const { assignParts, findEnds } = stepsOf(['partition.wgsl', 'search.wgsl'], ['a
 const { mergeRuns } = kernelsOf(['merge.wgsl', 'column.wgsl', 'compare.wgsl'], ['mergeRuns']);
 
 const RUNS_PER_MERGE = 4;
-/** Fewer rows than this are merged in fewer dispatches than a radix sort takes. */
-const MIN_RADIX_SORT_ROWS = 2048;
+/** Fewer rows than this are sooner merged. A radix sort takes 16 dispatches, and leaves most of a real GPU idle. */
+const MIN_RADIX_SORT_ROWS = { hardware: 2 ** 18, software: 2048 };
 const SIGN_BIT = 0x80000000;
 const DIGITS_PER_BYTE = 256;
 const MIN_ROWS_PER_THREAD = 32;
@@ -62,7 +62,8 @@ export function sort(context: GpuContext, batch: GpuBatch, keys: readonly SortKe
   const { rows } = batch;
   if (rows <= 1) return batch.slice(0, rows);
   return scopedSync((own) => {
-    const usesRadix = rows >= MIN_RADIX_SORT_ROWS && startsWithHash(batch.types, keys);
+    const minRadixRows = MIN_RADIX_SORT_ROWS[context.isHardware ? 'hardware' : 'software'];
+    const usesRadix = rows >= minRadixRows && startsWithHash(batch.types, keys);
     let order = own(usesRadix ? hashOrder(context, batch, keys[0].column) : context.allocate(4 * rows));
     if (usesRadix && keys.length === 1) return gather(context, batch, order, rows);
     let nextOrder = own(context.allocate(4 * rows));

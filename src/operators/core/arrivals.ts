@@ -1,43 +1,50 @@
-import { columnStart } from '../../compute/cpu/rows.js';
-import type { Table } from '../../data/table.js';
+import { layoutOf } from '../../data/layout.js';
+import {
+  constantPlane,
+  narrowPlane,
+  wordsOfPlane,
+  type NarrowPlane,
+  type NarrowTable,
+} from '../../data/narrow-table.js';
 import { call } from '../../expressions/call.js';
-import { wordsToEdit } from '../../state/block.js';
 import { ARRIVAL, ARRIVED_AT, UNSTAMPED } from './definition.js';
 import type { Frame } from './frame.js';
 import type { NamedType } from './program-builder.js';
 
-/** A block as it reaches a task, which keeps its table. Both numbers follow from the shuffle's log, and never decrease. */
+/** A block as it reaches a task. Both numbers follow from the shuffle's log, and never decrease. */
 export interface Arrival {
   readonly input: number;
-  readonly table: Table;
-  /** The block's own rows, if it shares the table with its neighbours. */
-  readonly share?: { readonly start: number; readonly end: number };
+  readonly table: NarrowTable;
   readonly position: number;
   readonly clockMs: number;
 }
 
 const WORD = 2 ** 32;
+const UNSTAMPED_HIGH = UNSTAMPED / WORD;
 
-/** Fills in the arrival of the block's rows, where a savepoint has not already. */
-export function stamp({ table, share, position, clockMs }: Arrival, columns: readonly NamedType[]): void {
-  const { rows } = table;
-  const { start = 0, end = rows } = share ?? {};
-  const words = wordsToEdit(table);
+/** The block's rows with their arrival filled in, where a savepoint has not already. */
+export function stamped({ table, position, clockMs }: Arrival, columns: readonly NamedType[]): NarrowTable {
+  const { firstPlanes } = layoutOf(table.types);
+  const planes = [...table.planes];
   for (const [name, value] of [
     [ARRIVAL, position],
     [ARRIVED_AT, Math.floor(clockMs)],
   ] as const) {
-    const low = columnStart(
-      table,
-      columns.findIndex((column) => column.name === name),
-    );
-    const high = Math.floor(value / WORD);
-    for (let row = start; row < end; row++) {
-      if (words[low + rows + row] !== UNSTAMPED / WORD) continue;
-      words[low + row] = value;
-      words[low + rows + row] = high;
-    }
+    const low = firstPlanes[columns.findIndex((column) => column.name === name)];
+    planes.splice(low, 2, ...stampedPlanes(table, low, value));
   }
+  return { ...table, planes };
+}
+
+function stampedPlanes(table: NarrowTable, low: number, value: number): NarrowPlane[] {
+  const words = [value, Math.floor(value / WORD)];
+  const { base, width } = table.planes[low + 1];
+  if (width === 0)
+    return base === UNSTAMPED_HIGH ? words.map(constantPlane) : table.planes.slice(low, low + 2);
+  const [lows, highs] = [low, low + 1].map((plane) => wordsOfPlane(table, plane));
+  for (let row = 0; row < table.rows; row++)
+    if (highs[row] === UNSTAMPED_HIGH) [lows[row], highs[row]] = words;
+  return [lows, highs].map(narrowPlane);
 }
 
 /** Moves every position back, which keeps the order of the rows and which of them arrived together. */

@@ -1,15 +1,15 @@
 import type { Backend, Batch } from '../../compute/backend.js';
+import { narrowTable } from '../../compute/cpu/narrow.js';
 import { scoped, scopedEach } from '../../compute/scope.js';
-import { tableBytes } from '../../data/table.js';
+import { splitTable } from '../../data/table.js';
 import { END_OF_INPUT, NO_WATERMARK } from '../../data/time.js';
-import { cutTable } from '../../state/block.js';
 import type { Span } from '../../state/due-bounds.js';
 import type { HashRange } from '../../state/hash-range.js';
 import type { Shard } from '../../state/keyed-state.js';
 import type { StateMemory } from '../../state/state-memory.js';
 import type { SharedMailbox } from '../parts/mailbox.js';
 import { partsIn, Solver, type LoadDue } from '../parts/solver.js';
-import { stamp, type Arrival } from './arrivals.js';
+import { stamped, type Arrival } from './arrivals.js';
 import type { CacheTable, OperatorPlan, TableRows } from './definition.js';
 import { Emission, type ResumePoint } from './emission.js';
 import { beginRetention, firedAhead, type FiredRange, type Retention } from './fired-ranges.js';
@@ -131,15 +131,16 @@ export class KeyedOperator {
     return Math.min(this.current.done.at, this.start.mailbox?.doneThrough ?? Infinity);
   }
 
-  /** `isReplay` while the input is read again, when the cursor is ahead of the rows. */
+  /** Borrows the arrivals. `isReplay` while the input is read again, when the cursor is ahead of the rows. */
   async process(arrivals: readonly Arrival[], { isReplay = false } = {}): Promise<void> {
     const { clock, tables } = this.plan;
     // Before the first round, a savepoint's rows may still be on their way.
     this.hasAllDoneRows = !isReplay && this.current.done.at !== this.origin;
     for (const [input, { state }] of this.tables.entries()) {
       const blocks = arrivals.filter((arrival) => arrival.input === input);
-      if (clock === 'arrival') for (const block of blocks) stamp(block, tables[input].columns);
-      await state.insert([...new Set(blocks.map(({ table }) => table))]);
+      await state.insert(
+        blocks.map((it) => (clock === 'arrival' ? stamped(it, tables[input].columns) : it.table)),
+      );
     }
     // Rows can have expired already only if they are being read again after a lost checkpoint.
     await this.expire();
@@ -312,10 +313,8 @@ export class KeyedOperator {
     const { memory } = this.start;
     for (const [index, { state }] of all.entries()) {
       // A shard can split only while its runs fit one buffer together.
-      const pieces = memos[index].flatMap((table) =>
-        tableBytes(table) > memory.chunkBytes ? cutTable(table, 0, table.rows, memory.chunkBytes) : [table],
-      );
-      await state.insert(pieces);
+      const pieces = memos[index].flatMap((table) => splitTable(table, memory.chunkBytes));
+      await state.insert(pieces.map(narrowTable));
     }
     await this.expire();
     // The firing may have built indexes.

@@ -1,7 +1,5 @@
-import type { Table } from '../../data/table.js';
 import type { JobLog } from '../../ports/job-log.js';
 import type { Message } from '../../ports/log.js';
-import { encodeBlock } from '../../state/block.js';
 import { corrupt } from '../../state/envelope.js';
 
 /*
@@ -25,11 +23,11 @@ export async function blockBytesFor(
   return Math.min(usualBytes, ...limits.map((limit) => limit - HEADERS_BYTES));
 }
 
-export function blockMessage(input: number, table: Table, sentAtMs: number): Message & { value: Uint8Array } {
+export function blockMessage(input: number, block: Uint8Array, sentAtMs: number): Message {
   const key = Buffer.alloc(KEY_BYTES);
   key[0] = input;
   key.writeDoubleLE(sentAtMs, 1);
-  return { key, value: encodeBlock(table) };
+  return { key, value: block };
 }
 
 export function readBlockKey(

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { KEY_HASH_VERSION } from '../../expressions/call.js';
-import { versionOf } from '../../state/envelope.js';
 import { isInternalTopic, listedTopics, patternOf } from '../../topology/locations.js';
 import {
   consumersOf,
@@ -38,6 +37,9 @@ export interface JobShape {
   readonly hashVersion: number;
 }
 
+/** Of how rows lie in planes. Wide and narrow blocks hold the same planes, so a job may have both. */
+const PLANES_VERSION = 1;
+
 export function shapeOf(plan: Plan): JobShape {
   const operators = plan.keyed.map((stage) => ({
     id: stage.id,
@@ -50,7 +52,7 @@ export function shapeOf(plan: Plan): JobShape {
     sources: sourceTopicsOf(plan).sort(),
     readers: plan.sources.map(readerOf).sort((a, b) => (a.name < b.name ? -1 : 1)),
     operators: operators.sort((a, b) => (a.id < b.id ? -1 : 1)),
-    blockVersion: versionOf('block'),
+    blockVersion: PLANES_VERSION,
     hashVersion: KEY_HASH_VERSION,
   };
 }

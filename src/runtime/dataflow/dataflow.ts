@@ -33,9 +33,10 @@ import { BadRecords } from './bad-records.js';
 import type { Engine } from './engine.js';
 import { LateRows, type LateServices } from './late-rows.js';
 import { CopyCounter } from './copy-counter.js';
+import type { Block, BlockLayout } from './cut-blocks.js';
 import { KeyOrigins, type Origins } from './origins.js';
 import { Outbox } from './outbox.js';
-import { ShuffleWriter, type Block, type BlockLayout } from './shuffle-writer.js';
+import { ShuffleWriter } from './shuffle-writer.js';
 import { SinkWriter, type Topics } from './sink/sink-writer.js';
 
 export interface ShuffleTransport {

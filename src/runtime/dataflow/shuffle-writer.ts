@@ -1,64 +1,10 @@
 import type { Backend, Batch } from '../../compute/backend.js';
 import { scoped } from '../../compute/scope.js';
 import { isInHeap } from '../../data/layout.js';
-import { tableBytes, type Table } from '../../data/table.js';
 import type { StateTable } from '../../operators/core/definition.js';
 import { Frame } from '../../operators/core/frame.js';
-import { cutTable } from '../../state/block.js';
-import { ALL_HASHES, divideRange, HASH_COLUMN } from '../../state/hash-range.js';
-import { splitByHash } from '../../state/split-by-hash.js';
+import { cutIntoBlocks, type Block, type BlockLayout } from './cut-blocks.js';
 
-export interface Block {
-  readonly partition: number;
-  readonly table: Table;
-}
-
-export interface BlockLayout {
-  readonly partitions: number;
-  readonly blockBytes: number;
-  /** Whether blocks end between keys, so that the two halves of an update arrive together. */
-  readonly keepsKeysWhole?: boolean;
-}
-
-/** Shuffle partition `p` takes the `p`th of equal ranges of key hashes. */
-export function cutIntoBlocks(
-  backend: Backend,
-  batch: Batch,
-  { partitions, blockBytes, keepsKeysWhole }: BlockLayout,
-): Promise<Block[]> {
-  return scoped(async (own) => {
-    const isSorted = keepsKeysWhole && batch.bytes > blockBytes;
-    const rows = isSorted ? own(backend.sort(batch, [{ column: HASH_COLUMN }])) : batch;
-    const split = own(await splitByHash(backend, rows, divideRange(ALL_HASHES, partitions)));
-    return backend.lend(split.batch, (whole) =>
-      split.parts.flatMap(({ start, end }, partition) =>
-        (isSorted ? cutBetweenKeys : cutTable)(whole, start, end, blockBytes).map((table) => ({
-          partition,
-          table,
-        })),
-      ),
-    );
-  });
-}
-
-/** As `cutTable`, of rows in order of hash. Only a key that fills a block, or long strings, can still be cut. */
-function cutBetweenKeys(table: Table, start: number, end: number, maxBytes: number): Table[] {
-  const hashes = table.words;
-  // With room to spare, as rows differ in size.
-  const rowsPerBlock = Math.max(1, Math.floor((BLOCK_FILL * maxBytes * table.rows) / tableBytes(table)));
-  const blocks: Table[] = [];
-  for (let from = start; from < end;) {
-    const limit = Math.min(from + rowsPerBlock, end);
-    let to = limit;
-    while (to < end && to > from && hashes[to - 1] === hashes[to]) to--;
-    if (to === from) to = limit;
-    blocks.push(...cutTable(table, from, to, maxBytes));
-    from = to;
-  }
-  return blocks;
-}
-
-const BLOCK_FILL = 0.9;
 const MAX_HELD_BATCHES = 16;
 
 /** Holds rows on the device until a commit. With reducers, a key crosses the shuffle once per lane and commit. */

@@ -79,7 +79,7 @@ export class Committer {
     engine.metrics.watch?.committing(outputBytes);
     const startedAtMs = services.clock.nowMs();
     const offsets = await persist(services, this.stop, () =>
-      noticingFaults(engine.metrics.watch, allOrFirstFault(sealed.map((part) => part.prepare()))),
+      noticingFaults(engine.metrics.watch, allOrFirstFault(sealed.map((part) => part.prepare(hasOldPeer)))),
     );
     const checkpointMs = services.clock.nowMs() - startedAtMs;
     await allOrFirstFault([engine.memory.backend.verify(), this.checkTopicsUnchanged(sealed)]);

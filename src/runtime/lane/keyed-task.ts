@@ -1,6 +1,8 @@
 import { allOrFirstFault } from '../../data/attempts.js';
 import { GStreamError } from '../../data/errors.js';
+import { wideBytes } from '../../data/narrow-table.js';
 import { valueAt } from '../../data/records.js';
+import type { Arrival } from '../../operators/core/arrivals.js';
 import { isWithinKey, KeyedOperator, type Progress } from '../../operators/core/keyed-operator.js';
 import type { CheckpointStore } from '../../ports/checkpoint-store.js';
 import type {
@@ -10,19 +12,18 @@ import type {
   Position,
   TopicPartition,
 } from '../../ports/log.js';
-import { checkBlock } from '../../state/block.js';
+import { decodeNarrow } from '../../state/block.js';
 import { CheckpointWriter } from '../../state/checkpoint-writer.js';
 import { isKind } from '../../state/envelope.js';
 import { groupsWithin } from '../../state/groups-within.js';
 import { ALL_HASHES, divideRange } from '../../state/hash-range.js';
 import { sequenceOf } from '../../state/manifest.js';
 import { totalBytes } from '../../state/run.js';
-import { nameOfStage, sendersOf, type KeyedStage } from '../../topology/plan.js';
+import { nameOfStage, sendersOf, typesSentTo, type KeyedStage } from '../../topology/plan.js';
 import { readBlockKey } from '../cluster/block-message.js';
 import { decodeMetadata, encodeMetadata, type KeyedMetadata } from '../cluster/task-metadata.js';
 import { nameOf } from '../cluster/topics.js';
 import type { Dataflow } from '../dataflow/dataflow.js';
-import { joinedArrivals, type FetchedBlock } from './joined-arrivals.js';
 import { emptyState, restoreState, WAYS_OUT, type Restored } from './restore.js';
 import { StoreMailbox } from './store-mailbox.js';
 import type { LaneContext, Sealed, Task } from './task.js';
@@ -30,8 +31,6 @@ import { HeardWatermarks } from './watermarks.js';
 
 /** A quiet task still commits a few times per settling period: to rewrite lost objects and move its anchor. */
 const AUDITS_PER_SETTLING = 4;
-/** Fetched blocks are joined into runs of up to a chunk over this. */
-const NEW_RUNS_PER_CHUNK = 4;
 
 export function isCommittedWithinKey(committed: CommittedOffset | undefined): boolean {
   return committed !== undefined && isWithinKey(decodeMetadata<KeyedMetadata>(committed).cursor);
@@ -145,9 +144,9 @@ export class KeyedTask implements Task {
   }
 
   async process(records: FetchedRecords): Promise<void> {
-    const types = this.stage.operator.tables.map(({ columns }) => columns.map(({ type }) => type));
+    const types = this.stage.operator.tables.map((_, input) => typesSentTo(this.stage, input));
     const isReplay = records.count > 0 && records.offsetAt(0) < (this.committed?.offset ?? 0);
-    const blocks: FetchedBlock[] = [];
+    const arrivals: Arrival[] = [];
     let { position, clockMs } = this.progress;
     for (let index = 0; index < records.count; index++) {
       position = records.offsetAt(index);
@@ -159,24 +158,24 @@ export class KeyedTask implements Task {
       }
       const { input, sentAtMs } = readBlockKey(records.keyAt(index), types.length, what);
       clockMs = Math.max(clockMs, sentAtMs);
-      const block = checkBlock(message, types[input], what);
-      this.records += block.rows;
-      this.gatheredBytes += message.length;
-      blocks.push({ ...block, input, position, clockMs });
+      for (const table of decodeNarrow(message, types[input], what)) {
+        this.records += table.rows;
+        this.gatheredBytes += wideBytes(table);
+        arrivals.push({ input, table, position, clockMs });
+      }
     }
-    const runBytes = this.context.engine.memory.chunkBytes / NEW_RUNS_PER_CHUNK;
-    await this.operator.process(joinedArrivals(blocks, types, runBytes), { isReplay });
+    await this.operator.process(arrivals, { isReplay });
     this.progress = { watermarksMs: this.watermarks.leastMs, position, clockMs };
   }
 
-  /**
-   * Prepares the firings of the first few tasks together, so that their waits for the device overlap. It takes only as
-   * many as fit one chunk, so they need no more memory than one large task.
-   */
+  /** Prepares the firings of as many tasks as there is memory for, so that they share their round trips. */
   static async prepareFirings(due: readonly KeyedTask[]): Promise<void> {
     if (!due[0].operator.canPrepare) return;
+    const { chunkBytes, spareChunks } = due[0].context.engine.memory;
     const ready = due.filter(({ operator }) => operator.canPrepare);
-    const [tasks] = groupsWithin(ready, due[0].context.engine.memory.chunkBytes, (task) => task.stateBytes);
+    const [tasks] = groupsWithin(ready, spareChunks, ({ stateBytes }) =>
+      Math.min(1, stateBytes / chunkBytes),
+    );
     await allOrFirstFault(tasks.map(({ operator, progress }) => operator.prepare(progress)));
   }
 
@@ -210,8 +209,8 @@ export class KeyedTask implements Task {
         this.committed && now.outputMs === before.outputMs
           ? undefined
           : { partition, watermarkMs: now.outputMs, senders },
-      prepare: async () => {
-        await checkpoints.write(snapshot);
+      prepare: async (hasOldPeer) => {
+        await checkpoints.write(snapshot, { hasOldPeer });
         const metadata = encodeMetadata({
           checkpoint: snapshot.id,
           anchor: checkpoints.anchor?.id ?? null,

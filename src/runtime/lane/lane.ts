@@ -12,8 +12,9 @@ import { hasCode } from '../../data/errors.js';
 import type { ProfiledMembership } from '../../ports/job-log.js';
 import type { Assignment } from '../../ports/log.js';
 import type { LaneWatch, TaskFacts } from '../../ports/metrics.js';
+import { decodeBlock, encodeBlock } from '../../state/block.js';
 import { writtenTopicsOf } from '../../topology/database-sinks.js';
-import { nameOfStage, type KeyedStage, type SourceStage } from '../../topology/plan.js';
+import { nameOfStage, typesSentTo, type KeyedStage, type SourceStage } from '../../topology/plan.js';
 import { assignPartitions } from '../cluster/assignor.js';
 import { blockMessage } from '../cluster/block-message.js';
 import { fingerprintOf } from '../cluster/job-shape.js';
@@ -24,7 +25,7 @@ import { countPartitions, nameOf } from '../cluster/topics.js';
 import { Dataflow, type ShuffleTransport } from '../dataflow/dataflow.js';
 import { FileDestinations } from '../dataflow/sink/destinations.js';
 import { Ingest } from '../dataflow/source/ingest.js';
-import type { Block } from '../dataflow/shuffle-writer.js';
+import type { Block } from '../dataflow/cut-blocks.js';
 import { committedWatermarkMs } from './committed-watermark.js';
 import { Committer } from './committer.js';
 import { KeyedTask } from './keyed-task.js';
@@ -227,12 +228,16 @@ export class Lane {
     });
   }
 
-  private shuffle(to: KeyedStage, input: number, { partition, table }: Block): void {
-    const message = blockMessage(input, table, this.context.services.clock.nowMs());
+  private shuffle(to: KeyedStage, input: number, { partition, rows, bytes }: Block): void {
+    // Release 0.1.0 reads only wide blocks.
+    const block = this.joined?.hasOldPeer
+      ? encodeBlock(decodeBlock(bytes, typesSentTo(to, input), 'A new block'))
+      : bytes;
+    const message = blockMessage(input, block, this.context.services.clock.nowMs());
     const topic = this.context.incarnation.shuffleTopic(to.id);
     this.dataflow.outbox.add({ to: { kind: 'kafka', topic }, partition, records: [message] });
-    this.context.engine.metrics.add('shuffleBytes', message.value.length);
-    this.watch?.shuffled(nameOfStage(to), table.rows, 1);
+    this.context.engine.metrics.add('shuffleBytes', block.length);
+    this.watch?.shuffled(nameOfStage(to), rows, 1);
   }
 
   private async dropState(): Promise<void> {

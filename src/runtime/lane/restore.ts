@@ -6,7 +6,7 @@ import type { Checkpoint } from '../../state/checkpoint-writer.js';
 import type { Shard } from '../../state/keyed-state.js';
 import { CheckpointReader, type Manifest } from '../../state/manifest.js';
 import { releaseRuns, type Run } from '../../state/run.js';
-import type { KeyedStage } from '../../topology/plan.js';
+import { typesSentTo, type KeyedStage } from '../../topology/plan.js';
 import type { KeyedMetadata } from '../cluster/task-metadata.js';
 import { nameOf } from '../cluster/topics.js';
 import type { LaneContext } from './task.js';
@@ -87,7 +87,7 @@ async function loadShards(
   try {
     const tables: Shard[][] = manifest.tables.map(() => []);
     for (const [input, shards] of manifest.tables.entries()) {
-      const types = stage.operator.tables[input].columns.map(({ type }) => type);
+      const types = typesSentTo(stage, input);
       const order = sortOrderOf(stage.operator.tables[input]);
       for (const { range, runs } of shards) {
         const first = loaded.length;

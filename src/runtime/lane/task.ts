@@ -23,7 +23,7 @@ export interface Sealed {
   /** What to tell the next stage, if that has changed. */
   readonly watermark: SenderWatermark | undefined;
   /** Stores the state, and gives the offset that names it. May be tried again. */
-  prepare(): Promise<CommittedOffset>;
+  prepare(hasOldPeer: boolean): Promise<CommittedOffset>;
   /** Deletes what the commit has made needless. */
   tidy?(): Promise<void>;
   release?(): Promise<void>;

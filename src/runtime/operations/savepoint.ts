@@ -10,12 +10,12 @@ import type { NamedType } from '../../operators/core/program-builder.js';
 import { namesOf } from '../../operators/ordered/keyed-rows.js';
 import type { Producer } from '../../ports/log.js';
 import { decodeBlock } from '../../state/block.js';
-import { boundsOfTable } from '../../state/due-bounds.js';
+import { instantReader } from '../../state/due-bounds.js';
 import type { KeyedStage, Plan } from '../../topology/plan.js';
 import { blockBytesFor, blockMessage } from '../cluster/block-message.js';
 import type { Incarnation, OperatorFiredRange } from '../cluster/incarnation.js';
 import { shapeOf } from '../cluster/job-shape.js';
-import { cutIntoBlocks } from '../dataflow/shuffle-writer.js';
+import { cutIntoBlocks } from '../dataflow/cut-blocks.js';
 import type { Services } from '../cluster/services.js';
 import { MAX_BLOCK_BYTES } from '../dataflow/sizes.js';
 import { evolve, type Evolution, type Handover } from '../evolution/evolve.js';
@@ -125,10 +125,10 @@ export class Savepoint {
           : nowMs;
       const topic = incarnation.shuffleTopic(handover.id);
       await producer.send(
-        blocks.map(({ partition, table }) => ({
+        blocks.map(({ partition, bytes }) => ({
           topic,
           partition,
-          records: [blockMessage(input, table, sentAtMs)],
+          records: [blockMessage(input, bytes, sentAtMs)],
         })),
       );
     }
@@ -196,6 +196,11 @@ function conversionOf(plan: Plan, handover: Handover, input: number): RowConvers
 }
 
 function greatestOf(table: Table, columns: readonly NamedType[], name: string): number {
-  const instant = { column: columns.findIndex((column) => column.name === name), plusMs: 0 };
-  return boundsOfTable(table, { first: instant, last: instant }).lastDueMs;
+  const instantAt = instantReader(
+    table,
+    columns.findIndex((column) => column.name === name),
+  );
+  let greatest = -Infinity;
+  for (let row = 0; row < table.rows; row++) greatest = Math.max(greatest, instantAt(row));
+  return greatest;
 }

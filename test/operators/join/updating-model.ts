@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import type { Backend } from '../../../src/compute/backend.js';
+import { narrowTable } from '../../../src/compute/cpu/narrow.js';
 import { scoped } from '../../../src/compute/scope.js';
 import { flatten } from '../../../src/data/flatten.js';
 import { tableFromRows } from '../../../src/data/table-builder.js';
@@ -123,7 +124,7 @@ export function joinUnderTest(backend: Backend, scenario) {
         const batch = own(backend.upload(tableFromRows(senders[input].inputs, rows)));
         return backend.read(own((await backend.evaluate(batch, senders[input])).batch));
       });
-      await operator.process([{ input, table, position, clockMs }]);
+      await operator.process([{ input, table: narrowTable(table), position, clockMs }]);
     },
     fire,
     /** Goes on from a savepoint, after which positions count from 0 again. */
@@ -138,7 +139,7 @@ export function joinUnderTest(backend: Backend, scenario) {
           plan.tables[input].columns.map(({ type }) => type),
           'A savepoint',
         );
-        await operator.process([{ input, table, position: 0, clockMs: 0 }]);
+        await operator.process([{ input, table: narrowTable(table), position: 0, clockMs: 0 }]);
       }
     },
     release: () => operator.release(),

@@ -17,6 +17,22 @@ function watchShuffle(world: Scenario): Uint8Array[] {
   return values;
 }
 
+/** Likewise what the lanes that start from now on write to Redis. */
+function watchRedis({ redis }: Scenario): Uint8Array[] {
+  const values: Uint8Array[] = [];
+  const clientOf = redis.client.bind(redis);
+  redis.client = (host) => {
+    const client = clientOf(host);
+    const write = client.write.bind(client);
+    client.write = (scope, name, bytes) => {
+      values.push(bytes);
+      return write(scope, name, bytes);
+    };
+    return client;
+  };
+  return values;
+}
+
 const watermarksIn = (values: Uint8Array[]) => values.filter((value) => isKind('watermarks', value));
 
 test('a watermark message says of each task just what it was given', () => {
@@ -70,9 +86,12 @@ function asOldRelease(pod: Pod): Pod {
   return pod;
 }
 
-test('during a rolling upgrade, watermarks keep the old format until the last old pod has gone', async () => {
+test('during a rolling upgrade, watermarks and blocks keep their old formats until the last old pod has gone', async () => {
   const world = new Scenario({ pair: JOBS.twoWindows, start: { maxParallelism: 4 } });
   const values = watchShuffle(world);
+  const checkpoints = watchRedis(world);
+  const blockVersions = () =>
+    [values, checkpoints].map((all) => [...new Set(all.filter((it) => isKind('block', it)).map(versionIn))]);
   const old = asOldRelease(world.startLane());
   await world.flow(2000);
   const upgraded = world.startLane();
@@ -82,11 +101,13 @@ test('during a rolling upgrade, watermarks keep the old format until the last ol
     expect(versionIn(message)).toBe(1);
     expect(unsealJson('watermarks', message, 'It')).toEqual(decodeWatermarks(message, 'It'));
   }
+  expect(blockVersions()).toEqual([[1], [1]]);
 
   old.stop.abort();
   await world.flow(3000);
-  values.length = 0;
+  values.length = checkpoints.length = 0;
   await world.flow(2000);
+  expect(blockVersions()).toEqual([[2], [2]]);
   expect(new Set(watermarksIn(values).map(versionIn))).toEqual(new Set([2]));
   await world.finish();
 });
