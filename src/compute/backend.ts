@@ -47,6 +47,8 @@ export type ColumnPair = readonly [number, number];
 
 export type Side = 'left' | 'right';
 
+export type SemiJoinType = 'semi' | 'anti';
+
 export interface RunningMaxSpec {
   /** A `timestamp` column. Nulls, and values above `ceilingMs`, do not count. */
   readonly column: number;
@@ -110,6 +112,11 @@ export interface Backend {
    * nullability; `sorted` is in ascending order of those, nulls least and equal.
    */
   search(batch: Batch, sorted: Batch, pairs: readonly ColumnPair[], side: Side): Batch;
+  /**
+   * The rows that agree with some row of `keys` (`semi`), or with none (`anti`), in their order. Pairs are as in
+   * `search`, and nulls are equal.
+   */
+  semiJoin(batch: Batch, keys: Batch, pairs: readonly ColumnPair[], type: SemiJoinType): Promise<Batch>;
   /**
    * Appends the columns of the row of `from` that an `int32` column numbers. If that column is nullable so
    * are they, and they are null where it is. Its other values must be rows of `from`.

@@ -5,6 +5,7 @@ import type {
   Evaluation,
   Reducer,
   RunningMaxSpec,
+  SemiJoinType,
   Side,
   SortKey,
 } from '../compute/backend.js';
@@ -27,6 +28,7 @@ import { reduceRanges } from './primitives/reduce-ranges.js';
 import { partition, sort } from './primitives/reorder.js';
 import { runningMax } from './primitives/running-max.js';
 import { search } from './primitives/search-rows.js';
+import { semiJoin } from './primitives/semi-join.js';
 import { lendTable, readTable, uploadTable } from './primitives/transfer.js';
 
 /** The primitives on a WebGPU device of its own. */
@@ -116,6 +118,11 @@ export class GpuBackend implements Backend {
   search(batch: Batch, sorted: Batch, pairs: readonly ColumnPair[], side: Side): GpuBatch {
     checkPairs(batch, sorted, pairs);
     return search(this.context, asGpuBatch(batch), asGpuBatch(sorted), pairs, side);
+  }
+
+  semiJoin(batch: Batch, keys: Batch, pairs: readonly ColumnPair[], type: SemiJoinType): Promise<GpuBatch> {
+    checkPairs(batch, keys, pairs);
+    return semiJoin(this.context, asGpuBatch(batch), asGpuBatch(keys), pairs, type);
   }
 
   lookup(batch: Batch, indexColumn: number, from: Batch): Promise<GpuBatch> {

@@ -85,6 +85,32 @@ describe.each(BACKEND_KINDS)('the %s backend', (kind) => {
       ),
     ));
 
+  it('keeps the rows that have a key or that have none, whichever side may be null', () =>
+    check(
+      fc.asyncProperty(someColumns, anyShape, anyShape, fc.boolean(), (columns, shape, keyShape, isSwapped) =>
+        scoped(async (own) => {
+          const backend = backends[kind];
+          const nullable = columns.map(({ type, pool }) => ({
+            type: { ...type, nullable: true },
+            pool: [...pool.slice(1), null],
+          }));
+          const [rowColumns, keyColumns] = isSwapped ? [nullable, columns] : [columns, nullable];
+          const all = randomBatch(backend, [integersOf([7, 8]), ...rowColumns], shape);
+          const keys = randomBatch(backend, keyColumns, keyShape);
+          [all.batch, keys.batch].forEach(own);
+          const pairs = columns.map((_, column) => [column + 1, column] as const);
+          const textOf = (row: model.Row) => JSON.stringify(row.map(model.spell));
+          const known = new Set(keys.rows.map(textOf));
+          for (const type of ['semi', 'anti'] as const) {
+            expectSameRows(
+              await takeRows(backend, await backend.semiJoin(all.batch, keys.batch, pairs, type)),
+              all.rows.filter((row) => known.has(textOf(row.slice(1))) === (type === 'semi')),
+            );
+          }
+        }),
+      ),
+    ));
+
   it('looks up rows, and gives nulls for a null index', () =>
     check(
       fc.asyncProperty(

@@ -10,6 +10,7 @@ import type {
   Evaluation,
   Reducer,
   RunningMaxSpec,
+  SemiJoinType,
   Side,
   SortKey,
 } from '../backend.js';
@@ -25,6 +26,7 @@ import { partition, sort } from './reorder.js';
 import { allocateTable, concatTables, copyRows } from './rows.js';
 import { runningMax } from './running-max.js';
 import { search } from './search.js';
+import { semiJoin } from './semi-join.js';
 import { detachWords, giveWords } from './word-pool.js';
 
 /** A table that must be released like a GPU's batch, so that a leak or a double release shows on either backend. */
@@ -149,6 +151,11 @@ export class CpuBackend implements Backend {
   search(batch: Batch, sorted: Batch, pairs: readonly ColumnPair[], side: Side): Batch {
     checkPairs(batch, sorted, pairs);
     return this.upload(search(tableOf(batch), tableOf(sorted), pairs, side));
+  }
+
+  semiJoin(batch: Batch, keys: Batch, pairs: readonly ColumnPair[], type: SemiJoinType): Promise<Batch> {
+    checkPairs(batch, keys, pairs);
+    return this.promised(() => this.upload(semiJoin(tableOf(batch), tableOf(keys), pairs, type)));
   }
 
   lookup(batch: Batch, indexColumn: number, from: Batch): Promise<Batch> {

@@ -87,7 +87,12 @@ function grown(old: Int32Array): Int32Array {
   return slots;
 }
 
-function hashRows({ rows, words, heap }: Table, planeStarts: Int32Array, offsetStarts: number[]): Int32Array {
+/** Of the planes that begin at `planeStarts`, and of the bytes that those at `offsetStarts` point to. */
+export function hashRows(
+  { rows, words, heap }: Table,
+  planeStarts: Int32Array,
+  offsetStarts: number[],
+): Int32Array {
   const hashes = new Int32Array(rows);
   for (const start of planeStarts) stirPlane(hashes, words.subarray(start, start + rows));
   for (const start of offsetStarts) {

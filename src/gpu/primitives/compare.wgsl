@@ -47,3 +47,9 @@ fn compareCells(aWords: Words, aHeap: Words, a: Column, bWords: Words, bHeap: Wo
 fn compareRows(words: Words, heap: Words, column: Column, a: u32, b: u32) -> i32 {
   return compareCells(words, heap, fromRow(column, a), words, heap, fromRow(column, b));
 }
+
+// Adds a word to the hash by which a table finds a key.
+fn stir(hash: u32, word: u32) -> u32 {
+  let product = (hash ^ word) * 0x9e3779b1u;
+  return product ^ (product >> 15u);
+}

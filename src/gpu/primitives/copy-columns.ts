@@ -11,7 +11,7 @@ import { kernelsOf } from './kernels.js';
 import { moveRows } from './move-rows.js';
 import { scopedSync } from './scoped-sync.js';
 
-const KERNELS = kernelsOf(['copy-columns.wgsl', 'column.wgsl'], ['copyColumns', 'numberRows']);
+const KERNELS = kernelsOf(['copy-columns.wgsl', 'column.wgsl'], ['copyColumns']);
 
 interface Copy {
   /** Of the source; all unless given. */
@@ -57,30 +57,23 @@ export function project(context: GpuContext, batch: GpuBatch, columns: readonly 
   });
 }
 
-/** Appends a non-null `int32` column, which `fill` writes. */
-export function appendIntegers(
+/** A batch with one more column, a non-null `int32`. `fill` writes all of it. */
+export function withIntegers(
   context: GpuContext,
   batch: GpuBatch,
-  fill: (target: DeviceBuffer, firstWord: number) => void,
+  fill: (target: GpuBatch) => void,
 ): GpuBatch {
   return scopedSync((own) => {
     const result = own(GpuBatch.allocate(context, [...batch.types, plain('int32')], batch.rows, batch.heap));
-    moveRows(context, 'copy', batch, context.emptyBuffer, result);
-    fill(result.words, result.columnStart(batch.types.length));
+    fill(result);
     return result.slice(0, batch.rows);
   });
 }
 
 export function number(context: GpuContext, batch: GpuBatch): GpuBatch {
-  const { emptyBuffer } = context;
-  return appendIntegers(context, batch, (target, firstWord) => {
-    context.dispatch(
-      KERNELS.numberRows,
-      [emptyBuffer, emptyBuffer, target],
-      [batch.rows, firstWord],
-      batch.rows,
-    );
-  });
+  return withIntegers(context, batch, (target) =>
+    moveRows(context, 'number', batch, context.emptyBuffer, target),
+  );
 }
 
 /**

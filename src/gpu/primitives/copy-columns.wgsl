@@ -43,11 +43,3 @@ fn copyColumns(@builtin(global_invocation_id) id: vec3u) {
     }
   }
 }
-
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn numberRows(@builtin(global_invocation_id) id: vec3u) {
-  let row = threadIndex(id);
-  if (row < params.rows) {
-    targetWords[params.firstTargetWord + row] = row;
-  }
-}

@@ -26,11 +26,6 @@ fn keyWord(key: KeyColumn, plane: u32, row: u32) -> u32 {
   return words[key.firstWord + plane * params.stride + row];
 }
 
-fn stir(hash: u32, word: u32) -> u32 {
-  let product = (hash ^ word) * 0x9e3779b1u;
-  return product ^ (product >> 15u);
-}
-
 fn hashKey(row: u32) -> u32 {
   var hash = 0u;
   for (var column = 0u; column < params.keyColumns; column++) {

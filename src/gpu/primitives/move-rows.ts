@@ -5,7 +5,7 @@ import { stepsOf } from './kernels.js';
 import { exclusiveScan } from './scan.js';
 import { scopedSync } from './scoped-sync.js';
 
-const STEPS = stepsOf(['move-rows.wgsl'], ['copy', 'gather', 'compact']);
+const STEPS = stepsOf(['move-rows.wgsl'], ['copy', 'gather', 'number', 'compact']);
 
 /** Fills the target's first planes, which are the source's. */
 export function moveRows(

@@ -2,6 +2,7 @@
 
 const COPY = 0u;
 const GATHER = 1u;
+const NUMBER = 2u;
 
 struct Params {
   step: u32,
@@ -31,6 +32,14 @@ fn copy(row: u32) {
   }
 }
 
+// The target has one more plane, for each row's number.
+fn number(row: u32) {
+  if (row < params.threads) {
+    moveRow(row, row);
+    targetWords[params.planes * params.targetStride + params.targetFirstRow + row] = row;
+  }
+}
+
 // The guide has each target row's source row.
 fn gather(row: u32) {
   if (row < params.threads) {
@@ -52,6 +61,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     copy(thread);
   } else if (params.step == GATHER) {
     gather(thread);
+  } else if (params.step == NUMBER) {
+    number(thread);
   } else {
     compact(thread);
   }

@@ -2,7 +2,7 @@ import type { ColumnPair, Side } from '../../compute/backend.js';
 import type { GpuBatch } from '../batch.js';
 import type { GpuContext } from '../context.js';
 import { describeColumn } from './column.js';
-import { appendIntegers } from './copy-columns.js';
+import { withIntegers } from './copy-columns.js';
 import { kernelsOf } from './kernels.js';
 
 const { searchRows } = kernelsOf(['search-rows.wgsl', 'column.wgsl', 'compare.wgsl'], ['searchRows']);
@@ -14,14 +14,23 @@ export function search(
   pairs: readonly ColumnPair[],
   side: Side,
 ): GpuBatch {
-  return appendIntegers(context, batch, (target, firstWord) => {
-    const params = [batch.rows, sorted.rows, Number(side === 'left'), firstWord, pairs.length, 0, 0, 0];
+  return withIntegers(context, batch, (target) => {
+    const params = [
+      batch.rows,
+      sorted.rows,
+      Number(side === 'left'),
+      pairs.length,
+      batch.layout.planes,
+      batch.stride,
+      batch.firstRow,
+      0,
+    ];
     for (const [column, other] of pairs) {
       params.push(...describeColumn(batch, { column }), ...describeColumn(sorted, { column: other }));
     }
     context.dispatch(
       searchRows,
-      [batch.words, batch.heap, sorted.words, sorted.heap, target],
+      [batch.words, batch.heap, sorted.words, sorted.heap, target.words],
       params,
       batch.rows,
     );

@@ -10,8 +10,11 @@ struct Params {
   sortedRows: u32,
   // A sorted row is counted if the row's comparison with it is at least this.
   leastComparison: i32,
-  firstTargetWord: u32,
   pairCount: u32,
+  // The rows' own planes, which are copied before the count.
+  planes: u32,
+  stride: u32,
+  firstRow: u32,
   @align(16) pairs: array<Pair, 511>,
 }
 
@@ -48,5 +51,8 @@ fn searchRows(@builtin(global_invocation_id) id: vec3u) {
       high = middle;
     }
   }
-  targetWords[params.firstTargetWord + row] = low;
+  for (var plane = 0u; plane < params.planes; plane++) {
+    targetWords[plane * params.rows + row] = words[plane * params.stride + params.firstRow + row];
+  }
+  targetWords[params.planes * params.rows + row] = low;
 }

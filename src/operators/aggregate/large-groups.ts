@@ -6,7 +6,7 @@ import { ARRIVED_AT, type CacheTable, type Firing } from '../core/definition.js'
 import type { Cells, Frame } from '../core/frame.js';
 import { INT64, int64 } from '../core/input-row.js';
 import { largeKeys } from '../core/large-keys.js';
-import { joined, unmatched } from '../core/match.js';
+import { joined } from '../core/match.js';
 import type { NamedType } from '../core/program-builder.js';
 import { beforeAndAfter, WEIGHT } from '../core/weights.js';
 import { nullOf } from './folds.js';
@@ -74,7 +74,7 @@ export class LargeGroups {
     const summaries = await this.summariesOf(firing, groups);
     if (summaries.rows === 0) return this.fromAllRows(firing, groups);
     const ofLarge = await this.fromSummaries(firing, summaries, changes);
-    const small = await unmatched(groups, summaries, this.keys);
+    const small = await groups.antiJoin(summaries, this.keys);
     return small.rows === 0 ? ofLarge : ofLarge.concat(await this.fromAllRows(firing, small));
   }
 

@@ -3,8 +3,6 @@ import { ARRIVAL, ARRIVED_AT, type CacheTable, type Firing } from '../core/defin
 import type { Frame } from '../core/frame.js';
 import { int64 } from '../core/input-row.js';
 import { largeKeys } from '../core/large-keys.js';
-import { unmatched } from '../core/match.js';
-import { touchedBy } from '../core/touched.js';
 import type { Accumulators, Reducers } from './accumulators.js';
 import type { Groups } from './groups.js';
 import { isList } from './lists.js';
@@ -46,7 +44,7 @@ export class LargeTotals {
     const { accumulators, keyNames } = this.groups;
     const cached = await this.stillAlive(await firing.caches[0].history(due, { by: keyNames.slice(1) }), due);
     if (cached.rows === 0) return { others: due };
-    const theirs = await touchedBy(due, cached, keyNames);
+    const theirs = await due.semiJoin(cached, keyNames);
     const unseen = await this.withoutSeen(
       await accumulators.merge(theirs, keyNames, this.stamps),
       cached,
@@ -57,7 +55,7 @@ export class LargeTotals {
       await cached.concat(added)
     ).aggregate(keyNames, { ...this.stamps, ...accumulators.foldedReducers });
     firing.caches[0].remember(await totals.read());
-    return { totals, old: cached, others: await unmatched(due, cached, keyNames) };
+    return { totals, old: cached, others: await due.antiJoin(cached, keyNames) };
   }
 
   /** `totals` were folded from all of `history`, for the sake of the `due` rows. */
@@ -65,7 +63,7 @@ export class LargeTotals {
     const { keyNames } = this.groups;
     const large = await largeKeys(history, due, keyNames, firing.maxRows / CACHED_PER_FRAME);
     if (large)
-      firing.caches[0].remember(await (await touchedBy(totals.pick(this.names), large, keyNames)).read());
+      firing.caches[0].remember(await (await totals.pick(this.names).semiJoin(large, keyNames)).read());
   }
 
   private get expires(): boolean {

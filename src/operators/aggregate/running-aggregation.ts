@@ -20,8 +20,6 @@ import { groupDerivations } from './derivations.js';
 import type { Derivation } from '../core/derivation.js';
 import type { Frame } from '../core/frame.js';
 import { INT64, int64 } from '../core/input-row.js';
-import { unmatched } from '../core/match.js';
-import { touchedBy } from '../core/touched.js';
 import { arrivedIn, type SinkFacts } from '../core/weights.js';
 import { namesOf } from '../ordered/keyed-rows.js';
 import type { RunningSpec } from '../specs.js';
@@ -169,7 +167,7 @@ export class RunningAggregation implements OperatorDefinition {
     if (!this.oldRows) return { totals: totals.pick(names) };
     const earlier = await fold(await until(periods, firing.from));
     // A period that had expired is forgotten, whether or not its rows are still stored.
-    const old = this.expires ? await touchedBy(earlier, totals, this.periodKey) : earlier;
+    const old = this.expires ? await earlier.semiJoin(totals, this.periodKey) : earlier;
     return { totals: totals.pick(names), old: old.pick(names) };
   }
 
@@ -180,11 +178,11 @@ export class RunningAggregation implements OperatorDefinition {
     const cache = firing.caches[firing.caches.length - 1];
     const version = [...groups.keyNames, ARRIVAL];
     const found = await newestTotals(await cache.history(old, { by: groups.keyNames.slice(1) }), groups);
-    const known = await totals.concat(await touchedBy(found, old, version));
+    const known = await totals.concat(await found.semiJoin(old, version));
     cache.remember(await totals.pick(found.names).read());
     const marked = (rows: Frame, isAsEmitted: boolean): Promise<Frame> =>
       rows.compute(() => ({ set: { [IS_AS_EMITTED]: literal(isAsEmitted, plain('boolean')) } }));
-    return (await marked(known, true)).concat(await marked(await unmatched(old, found, version), false));
+    return (await marked(known, true)).concat(await marked(await old.antiJoin(found, version), false));
   }
 
   /** Rows that are done merge. The others keep their positions, since a span may end between any two. */

@@ -3,7 +3,7 @@ import type { Expr } from '../../expressions/tree.js';
 import { ARRIVAL, ARRIVED_AT, type Firing } from '../core/definition.js';
 import type { Cells, Frame } from '../core/frame.js';
 import { int32, int64 } from '../core/input-row.js';
-import { joined, unmatched } from '../core/match.js';
+import { joined } from '../core/match.js';
 import { nullOf } from './folds.js';
 import { SINCE } from './large-totals.js';
 import { COUNT, PART, type SignedAccumulators, type ValuePart } from './signed-accumulators.js';
@@ -141,7 +141,7 @@ export class ValueProbes {
         keep: keys,
       }));
       if (hasMore.rows === 0) break;
-      open = await unmatched(await joined(open, await hasMore.aggregate(keys, {}), keys), live, keys);
+      open = await (await joined(open, await hasMore.aggregate(keys, {}), keys)).antiJoin(live, keys);
     }
     return found;
   }

@@ -11,7 +11,6 @@ import {
 import { passedOn, type Derivation } from '../core/derivation.js';
 import type { Bind, Cells, Frame } from '../core/frame.js';
 import { asKey, ORDER_COLUMNS, type InputRow } from '../core/input-row.js';
-import { unmatched } from '../core/match.js';
 import type { NamedType } from '../core/program-builder.js';
 import { netChanges, WEIGHT, WEIGHT_COLUMN } from '../core/weights.js';
 import { KeyedRows, leavesOf, namesOf } from '../ordered/keyed-rows.js';
@@ -218,6 +217,6 @@ class LatestRowsPlan {
     const others = await stored.compute((cells, bind) => ({
       where: [call('or', call('not', isDone(cells, bind)), ...(hasTruncates ? [isMarker(cells)] : []))],
     }));
-    return others.concat(deleted.rows > 0 ? await unmatched(done, deleted, headNames) : done);
+    return others.concat(deleted.rows > 0 ? await done.antiJoin(deleted, headNames) : done);
   }
 }

@@ -6,7 +6,7 @@ import { nullOf, onlyIf } from '../aggregate/folds.js';
 import { ARRIVAL, HASH, type History } from '../core/definition.js';
 import type { Cells, Frame } from '../core/frame.js';
 import { INT32, int32, int64, ORDER_COLUMNS, type InputRow } from '../core/input-row.js';
-import { joined, unmatched } from '../core/match.js';
+import { joined } from '../core/match.js';
 import type { NamedType } from '../core/program-builder.js';
 import type { Expansion } from '../core/steps.js';
 import { WEIGHT } from '../core/weights.js';
@@ -95,7 +95,7 @@ export async function historyInBuckets(table: History, changes: Frame): Promise<
   const truncated = await buckets.compute((cells) => ({ where: [cells.is_truncated], keep: [HASH] }));
   const keys = await changes.pick([HASH, KEY_HASH]).concat(buckets);
   if (truncated.rows === 0) return table.history(keys, { by: [KEY_HASH] });
-  const others = await unmatched(keys, truncated, [HASH]);
+  const others = await keys.antiJoin(truncated, [HASH]);
   return (await table.history(truncated)).concat(await table.history(others, { by: [KEY_HASH] }));
 }
 

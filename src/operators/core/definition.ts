@@ -6,7 +6,7 @@ import type { Instant, RowBounds, Span } from '../../state/due-bounds.js';
 import type { RangeLimit } from '../../state/probe.js';
 import type { PartsPlan } from '../parts/solver.js';
 import type { Derivation } from './derivation.js';
-import type { Frame } from './frame.js';
+import type { Frame, Match } from './frame.js';
 import type { InputRow, Needs, RowTime } from './input-row.js';
 import type { NamedType, ProgramBuilder } from './program-builder.js';
 
@@ -146,10 +146,7 @@ export interface Compaction {
   readonly clockMs: number;
 }
 
-/** A name that a frame of keys and the table both have, or the frame's and then the table's. */
-export type Match = string | readonly [string, string];
-
-/** For each row of a frame of keys, a range of the table's `sortedBy`. */
+/** For each row of a frame of keys, a range of the table's `sortedBy`. A match names the key's column first. */
 export interface HistoryRange extends RangeLimit {
   /** The leading columns, in which the rows equal the key. */
   readonly by?: readonly Match[];

@@ -2,7 +2,7 @@
  * Operators are written over *frames*: batches whose columns have names. A frame's *cells* are its columns as
  * expressions, from which `compute` builds a kernel. `definition.ts` says what an operator is.
  */
-import type { Backend, Batch, Reducer, SortKey } from '../../compute/backend.js';
+import type { Backend, Batch, ColumnPair, Reducer, SortKey } from '../../compute/backend.js';
 import { scopedEach, type Own } from '../../compute/scope.js';
 import { GStreamError } from '../../data/errors.js';
 import type { Table } from '../../data/table.js';
@@ -26,6 +26,9 @@ export interface Computation {
 }
 
 export type Order = string | (Omit<SortKey, 'column'> & { readonly name: string });
+
+/** Columns to compare: a name that both sides have, or this side's and then the other's. */
+export type Match = string | readonly [string, string];
 
 const MAX_COPIES = 2 ** 20;
 
@@ -87,7 +90,9 @@ export class Frame {
       set = {},
       keep,
     } = build(cells, (value) => parameter(values.push(value) - 1, 'bound'));
-    for (const condition of where) program.filter(condition);
+    // A filter costs a round trip, even one that keeps every row.
+    for (const condition of where)
+      if (condition.op !== 'literal' || condition.value !== true) program.filter(condition);
     const all: Cells = { ...cells, ...set };
     const names = keep ?? Object.keys(all);
     const outputs = names.map((name) => all[name] ?? this.missing(name));
@@ -142,17 +147,18 @@ export class Frame {
     return this.append(this.backend.number(this.batch), [as]);
   }
 
-  /** `on` has the columns to compare: a name that both frames have, or this frame's and `sorted`'s. */
-  search(
-    sorted: Frame,
-    on: readonly (string | readonly [string, string])[],
-    side: 'left' | 'right',
-    as: string,
-  ): Frame {
-    const pairs = on
-      .map((pair) => (typeof pair === 'string' ? [pair, pair] : pair))
-      .map(([mine, theirs]) => [this.indexOf(mine), sorted.indexOf(theirs)] as const);
-    return this.append(this.backend.search(this.batch, sorted.batch, pairs, side), [as]);
+  search(sorted: Frame, on: readonly Match[], side: 'left' | 'right', as: string): Frame {
+    return this.append(this.backend.search(this.batch, sorted.batch, this.pairsWith(sorted, on), side), [as]);
+  }
+
+  /** The rows that agree with some row of `keys`. Nulls are equal. */
+  async semiJoin(keys: Frame, on: readonly Match[]): Promise<Frame> {
+    return this.derive(await this.backend.semiJoin(this.batch, keys.batch, this.pairsWith(keys, on), 'semi'));
+  }
+
+  /** The other rows. */
+  async antiJoin(keys: Frame, on: readonly Match[]): Promise<Frame> {
+    return this.derive(await this.backend.semiJoin(this.batch, keys.batch, this.pairsWith(keys, on), 'anti'));
   }
 
   async lookup(index: string, from: Frame): Promise<Frame> {
@@ -204,6 +210,12 @@ export class Frame {
     const repeated = added.find((name) => this.names.includes(name));
     if (repeated) throw new Error(`The frame already has a column "${repeated}".`);
     return result;
+  }
+
+  private pairsWith(other: Frame, on: readonly Match[]): ColumnPair[] {
+    return on
+      .map((pair) => (typeof pair === 'string' ? [pair, pair] : pair))
+      .map(([mine, theirs]) => [this.indexOf(mine), other.indexOf(theirs)]);
   }
 
   private indexOf(name: string): number {

@@ -1,6 +1,7 @@
 import type { Backend, Batch } from '../../compute/backend.js';
 import { narrowTable } from '../../compute/cpu/narrow.js';
 import { scoped, scopedEach } from '../../compute/scope.js';
+import { allOrFirstFault } from '../../data/attempts.js';
 import { splitTable } from '../../data/table.js';
 import { END_OF_INPUT, NO_WATERMARK } from '../../data/time.js';
 import type { Span } from '../../state/due-bounds.js';
@@ -268,11 +269,12 @@ export class KeyedOperator {
       return;
     }
     const lacksMemos = this.rememberedBelow < range.to;
-    const tables: TableRows[] = [];
-    for (const [input, rows] of this.tables.entries()) {
-      const due = await rows.due(reading, lacksMemos && plan.tables[input].isDueAfterRestore === true);
-      tables.push({ due, expiring: await rows.expiring(reading), ...rows.history(reading) });
-    }
+    const tables: TableRows[] = await allOrFirstFault(
+      this.tables.map(async (rows, input) => {
+        const due = await rows.due(reading, lacksMemos && plan.tables[input].isDueAfterRestore === true);
+        return { due, expiring: await rows.expiring(reading), ...rows.history(reading) };
+      }),
+    );
     const caches: TableRows[] = [];
     for (const rows of this.caches) {
       const cache = { due: await rows.due(reading, false), ...rows.history(reading) };

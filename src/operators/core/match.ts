@@ -3,23 +3,9 @@ import { literal } from '../../expressions/tree.js';
 import { plain } from '../../data/types.js';
 import type { Frame } from './frame.js';
 
-// Rows match if they agree in the columns `by`, nulls included.
-
-function placed(rows: Frame, sorted: Frame, by: readonly string[]): Frame {
-  return rows.search(sorted, by, 'left', 'match_from').search(sorted, by, 'right', 'match_to');
-}
-
-/** The rows that match none of `others`. */
-export function unmatched(rows: Frame, others: Frame, by: readonly string[]): Promise<Frame> {
-  return placed(rows, others.pick(by).sort(...by), by).compute((cells) => ({
-    where: [call('equal', cells.match_from, cells.match_to)],
-    keep: rows.names,
-  }));
-}
-
 /**
- * Appends the other columns of the row of `others` that matches; there may be at most one. A row with no match is
- * dropped, or in a left join gets nulls.
+ * Appends the other columns of the row of `others` that agrees in `by`, nulls included; there may be at most one. A row
+ * with no match is dropped, or in a left join gets nulls.
  */
 export async function joined(
   rows: Frame,
@@ -28,7 +14,8 @@ export async function joined(
   type: 'inner' | 'left' = 'inner',
 ): Promise<Frame> {
   const sorted = others.sort(...by);
-  const found = await placed(rows, sorted, by).compute(({ match_from, match_to }) => {
+  const placed = rows.search(sorted, by, 'left', 'match_from').search(sorted, by, 'right', 'match_to');
+  const found = await placed.compute(({ match_from, match_to }) => {
     const isFound = call('less', match_from, match_to);
     const match =
       type === 'left' ? call('if', isFound, match_from, literal(null, plain('int32', true))) : match_from;

@@ -19,7 +19,6 @@ import {
   type StateTable,
 } from './definition.js';
 import { Frame } from './frame.js';
-import { touchedBy } from './touched.js';
 
 /** The part of a firing that is being worked on. */
 export interface Reading extends DueSpan {
@@ -141,8 +140,11 @@ export class StoredRows {
     const { batch, hasOthers } = await this.reader.history(keys.own, slim.batch, probe, to, charge);
     const rows = this.frameOf(keys.own, batch);
     if (!hasOthers) return rows;
-    const [theirs, ours] = [0, 1].map((side) => ends[0].slice(0, 1 + by.length).map((pair) => pair[side]));
-    return touchedBy(rows, keys.pick(theirs, ours), ours);
+    const equal = ends[0].slice(0, 1 + by.length);
+    return rows.semiJoin(
+      keys,
+      equal.map(([key, stored]) => [stored, key]),
+    );
   }
 }
 

@@ -36,11 +36,6 @@ fn id_in(cell: Column) -> vec2u {
   return vec2u(words[cell.firstWord], words[wordIndex(cell, 1u)]);
 }
 
-fn stir(hash: u32, word: u32) -> u32 {
-  let product = (hash ^ word) * 0x9e3779b1u;
-  return product ^ (product >> 15u);
-}
-
 fn hash_of(id: vec2u) -> u32 {
   var hash = stir(0u, id.y);
   if (!hasTrait(params.sources, IS_IN_HEAP)) {

@@ -2,11 +2,10 @@ import { END_OF_TIME, NO_WATERMARK } from '../../data/time.js';
 import { collection, plain, type RowType, type Value } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
 import { literal, type Expr } from '../../expressions/tree.js';
-import type { Compaction, Firing, StateTable } from '../core/definition.js';
+import { HASH, type Compaction, type Firing, type StateTable } from '../core/definition.js';
 import type { Cells, Frame } from '../core/frame.js';
 import { INT32, int32, INT64, int64 } from '../core/input-row.js';
 import type { NamedType } from '../core/program-builder.js';
-import { touchedBy } from '../core/touched.js';
 import type { KeyedRows } from '../ordered/keyed-rows.js';
 import { inSequence, TIME, timelineTable } from '../ordered/timeline.js';
 import type { Memory } from './key-machine.js';
@@ -86,7 +85,7 @@ export class Journal {
       ],
     }));
     if (due.rows === 0) return undefined;
-    const history = await this.withCovered(await touchedBy(stored, due), from);
+    const history = await this.withCovered(await stored.semiJoin(due, [HASH]), from);
     const needed = await history.compute((cells, bind) => ({
       where: [
         call('greaterOrEqual', cells[TIME], cells.covered),

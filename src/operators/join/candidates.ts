@@ -8,7 +8,7 @@ import { INT32, int32 } from '../core/input-row.js';
 import { ROW_OF } from './columns.js';
 import { isPresent, withNullability } from './keys.js';
 import { DUE, type JoinLayout } from './layout.js';
-import { IS_LIVE, OTHER, SIDES, type Probe, type SideName } from './timing.js';
+import { IS_LIVE, onBothSides, OTHER, SIDES, type Probe, type SideName } from './timing.js';
 
 /** The probing row's place among its side's sorted rows. */
 export const OWN_ROW = 'own_row';
@@ -20,22 +20,17 @@ export type Sides = Readonly<Record<SideName, Frame>>;
 
 /** The rows that the span's results may depend on, by hash, key and time. Undefined if nothing is due. */
 export async function sortSides(layout: JoinLayout, firing: Firing): Promise<Sides | undefined> {
-  const due = { left: firing.tables[0].due, right: firing.tables[1].due };
-  for (const side of SIDES) {
-    if (due[side].rows === 0) continue;
-    due[side] = await due[side].compute((cells, bind) => ({
-      where: [isDue(layout, side, cells, bind, firing)],
-    }));
-  }
+  const due = await onBothSides(async (side) => {
+    const rows = firing.tables[SIDES.indexOf(side)].due;
+    return rows.rows === 0
+      ? rows
+      : rows.compute((cells, bind) => ({ where: [isDue(layout, side, cells, bind, firing)] }));
+  });
   if (layout.timing.probes.every(({ side }) => due[side].rows === 0)) return undefined;
-  const sorted = { ...due };
-  for (const side of SIDES) {
+  return onBothSides(async (side) => {
     const earlier = await rowsInReach(layout, side, due[OTHER[side]], firing);
-    sorted[side] = (earlier?.rows ? await due[side].concat(earlier) : due[side]).sort(
-      ...layout.orderOf(side),
-    );
-  }
-  return sorted;
+    return (earlier?.rows ? await due[side].concat(earlier) : due[side]).sort(...layout.orderOf(side));
+  });
 }
 
 /** The side's rows that are not due themselves, and that the other side's due rows may match. */

@@ -1,3 +1,4 @@
+import { allOrFirstFault } from '../../data/attempts.js';
 import type { Expr } from '../../expressions/tree.js';
 import type { Compaction, OperatorDefinition, OperatorPlan } from '../core/definition.js';
 import type { Bind, Cells, Frame } from '../core/frame.js';
@@ -90,4 +91,10 @@ export function byEventTime(neededForMs: number): SideTiming {
       return [time.timeMs];
     },
   };
+}
+
+/** Works on both sides at once, so that they share their round trips. */
+export async function onBothSides<T>(work: (side: SideName) => Promise<T>): Promise<Record<SideName, T>> {
+  const [left, right] = await allOrFirstFault(SIDES.map(work));
+  return { left, right };
 }

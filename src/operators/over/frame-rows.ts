@@ -4,8 +4,6 @@ import type { CacheTable, Firing } from '../core/definition.js';
 import type { Frame } from '../core/frame.js';
 import type { NamedType } from '../core/program-builder.js';
 import { largeKeys } from '../core/large-keys.js';
-import { unmatched } from '../core/match.js';
-import { touchedBy } from '../core/touched.js';
 import { namesOf, type KeyedRows } from '../ordered/keyed-rows.js';
 import { rowsSince, SEQUENCE, TIME, wholeRow } from '../ordered/timeline.js';
 import type { OverSpec } from '../specs.js';
@@ -59,12 +57,12 @@ export class FrameRows {
     const found = await cache.history(due, { by: headNames.slice(1) });
     const buckets =
       found.rows === 0 ? found : await rowsSince(found, Math.max(from - preceding, -Number.MAX_SAFE_INTEGER));
-    const summed = buckets.rows === 0 ? undefined : await touchedBy(due, buckets, headNames);
-    const others = summed ? await unmatched(due, buckets, headNames) : due;
+    const summed = buckets.rows === 0 ? undefined : await due.semiJoin(buckets, headNames);
+    const others = summed ? await due.antiJoin(buckets, headNames) : due;
     const whole = await others.concat(await this.between(others, from - preceding, from, firing));
     const large = await largeKeys(whole, others, headNames, firing.maxRows / SUMMED_PER_FRAME);
     const inner = summed ? await this.bucketsAndEdge(summed, buckets, firing) : [];
-    for (const rows of [summed, large && (await touchedBy(whole, large, headNames))])
+    for (const rows of [summed, large && (await whole.semiJoin(large, headNames))])
       if (rows) cache.remember(await (await this.inBuckets(rows)).read());
     return summed ? whole.concat(summed, ...inner) : whole;
   }

@@ -5,9 +5,8 @@ import type { CacheTable, Firing, HistoryRange } from '../core/definition.js';
 import type { Frame } from '../core/frame.js';
 import { int64 } from '../core/input-row.js';
 import { largeKeys } from '../core/large-keys.js';
-import { joined, unmatched } from '../core/match.js';
+import { joined } from '../core/match.js';
 import type { NamedType } from '../core/program-builder.js';
-import { touchedBy } from '../core/touched.js';
 import { namesOf, type KeyedRows } from '../ordered/keyed-rows.js';
 import { inSequence, SEQUENCE, TIME, wholeRow } from '../ordered/timeline.js';
 
@@ -44,19 +43,19 @@ export class RunningFrames {
     const found = await cache.history(due, { by: head.slice(1) });
     const summed =
       found.rows === 0 ? undefined : await this.afterSummaries(due, await this.newest(found), firing);
-    const others = summed ? await unmatched(due, found, head) : due;
+    const others = summed ? await due.antiJoin(found, head) : due;
     const whole = await this.countingFirsts(
       await others.concat(await this.earlier(others, { by: head.slice(1) }, firing)),
     );
     const large = await largeKeys(whole, others, head, firing.maxRows / SUMMED_PER_FRAME);
-    for (const rows of [summed, large && (await touchedBy(whole, large, head))])
+    for (const rows of [summed, large && (await whole.semiJoin(large, head))])
       if (rows) cache.remember(await (await this.summaryOf(rows)).read());
     return summed ? whole.concat(summed) : whole;
   }
 
   /** The summaries, and the due rows of their keys. */
   private async afterSummaries(due: Frame, summaries: Frame, firing: Firing): Promise<Frame> {
-    const theirs = await touchedBy(due, summaries, this.head);
+    const theirs = await due.semiJoin(summaries, this.head);
     if (this.values.length === 0) return summaries.concat(theirs);
     const asked = await theirs.compute((cells) => ({
       where: [call('not', call('isNull', cells[this.values[0]]))],

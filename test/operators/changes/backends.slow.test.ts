@@ -90,6 +90,7 @@ class CountingBackend extends CpuBackend {
       'aggregate',
       'sort',
       'search',
+      'semiJoin',
       'lookup',
       'partition',
       'concat',

@@ -19,7 +19,7 @@ class CountingBackend extends CpuBackend {
 
   constructor() {
     super();
-    for (const name of ['evaluate', 'aggregate', 'sort', 'search', 'concat', 'lookup', 'read']) {
+    for (const name of ['evaluate', 'aggregate', 'sort', 'search', 'semiJoin', 'concat', 'lookup', 'read']) {
       const primitive = this[name].bind(this);
       this[name] = (given, ...rest) => {
         for (const batch of [given].flat()) this.rows += batch.rows;

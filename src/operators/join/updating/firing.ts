@@ -1,3 +1,4 @@
+import { allOrFirstFault } from '../../../data/attempts.js';
 import { plain } from '../../../data/types.js';
 import { call, cast } from '../../../expressions/call.js';
 import { literal, type Expr } from '../../../expressions/tree.js';
@@ -9,7 +10,7 @@ import { WEIGHT } from '../../core/weights.js';
 import { namesOf } from '../../ordered/keyed-rows.js';
 import { ROW_OF } from '../columns.js';
 import { TRUE, withNullability } from '../keys.js';
-import { OTHER, resultSides, SIDES, type SideName } from '../timing.js';
+import { onBothSides, OTHER, resultSides, SIDES, type SideName } from '../timing.js';
 import { AFTER, BEFORE } from './counts.js';
 import { onlyAppends, OUTCOME, Outcome, type UpdatingLayout } from './layout.js';
 import { IS, WAS, type Outcomes } from './outcomes.js';
@@ -32,17 +33,14 @@ export async function* fireChanges(
   preserved: readonly Outcomes[],
   firing: Firing,
 ): AsyncIterable<Frame> {
-  const sides = {
-    left: await SideRows.ofChanges(layout, 'left', firing),
-    right: await SideRows.ofChanges(layout, 'right', firing),
-  };
+  const sides = await onBothSides((side) => SideRows.ofChanges(layout, side, firing));
   if (SIDES.every((side) => sides[side].rows.rows === 0)) return;
   const outcomes = await loadAffected(layout, preserved, sides, firing);
   const ranges = new Ranges(layout, sides);
   const parts: Frame[] = [];
   for (const [at, own] of preserved.entries()) parts.push(...(await ranges.ofRowsAlone(own, outcomes[at])));
-  for (const side of layout.makesPairs ? SIDES : [])
-    if (sides[OTHER[side]].changedKeys.rows > 0) parts.push(await ranges.ofPairs(side));
+  const pairing = layout.makesPairs ? SIDES.filter((side) => sides[OTHER[side]].changedKeys.rows > 0) : [];
+  parts.push(...(await allOrFirstFault(pairing.map((side) => ranges.ofPairs(side)))));
   const [first, ...others] = parts.filter(({ rows }) => rows > 0) as [Frame | undefined, ...Frame[]];
   if (!first) return;
   const all = others.length === 0 ? first : await first.concat(...others);
@@ -65,8 +63,8 @@ async function loadAffected(
   { caches, maxRows }: Firing,
 ): Promise<Frame[]> {
   const isByKey = !layout.makesPairs && !layout.spec.condition;
-  for (const side of isByKey ? [] : resultSides(layout.spec.type))
-    await sides[side].loadAll(sides[OTHER[side]].changedKeys);
+  const loading = isByKey ? [] : resultSides(layout.spec.type);
+  await allOrFirstFault(loading.map((side) => sides[side].loadAll(sides[OTHER[side]].changedKeys)));
   // Finding one side's outcomes loads rows of the other that are not affected, so the classes come first.
   const classes: Frame[] = [];
   for (const own of preserved) classes.push(await own.classesOf(sides));

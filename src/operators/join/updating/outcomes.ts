@@ -2,10 +2,9 @@ import type { Reducer } from '../../../compute/backend.js';
 import { call } from '../../../expressions/call.js';
 import type { Expr } from '../../../expressions/tree.js';
 import { onlyIf } from '../../aggregate/folds.js';
-import type { CacheTable, History } from '../../core/definition.js';
+import { HASH, type CacheTable, type History } from '../../core/definition.js';
 import type { Cells, Computation, Frame } from '../../core/frame.js';
 import { int32, int64 } from '../../core/input-row.js';
-import { touchedBy } from '../../core/touched.js';
 import { namesOf } from '../../ordered/keyed-rows.js';
 import { TRUE } from '../keys.js';
 import { int64Columns, OTHER, type SideName } from '../timing.js';
@@ -183,7 +182,7 @@ export class Outcomes {
     const dropped = await entries.compute((cells) => ({
       set: Object.fromEntries([ENTRIES, ...tallies].map((name) => [name, call('negate', cells[name])])),
     }));
-    const changes = await this.addUp(await dropped.concat(await touchedBy(large, cachedKeys)));
+    const changes = await this.addUp(await dropped.concat(await large.semiJoin(cachedKeys, [HASH])));
     if (changes.rows > 0) cache.remember(await changes.read());
   }
 

@@ -4,7 +4,6 @@ import type { Expr } from '../../../expressions/tree.js';
 import { ARRIVAL, dueAt, HASH, type Firing, type StateTable, type TableRows } from '../../core/definition.js';
 import type { Cells, Frame } from '../../core/frame.js';
 import { int64 } from '../../core/input-row.js';
-import { untouchedBy } from '../../core/touched.js';
 import { NO_STAMPS, STAMP_COLUMNS, WEIGHT_COLUMN } from '../../core/weights.js';
 import { leavesOf, namesOf } from '../../ordered/keyed-rows.js';
 import { keyValues } from '../keys.js';
@@ -91,9 +90,7 @@ export class SideRows {
 
   /** Loads all the rows that have a `HASH` of `keys`, with their true counts. */
   async loadAll(keys: Frame): Promise<void> {
-    if (keys.rows === 0) return;
-    const distinct = await keys.aggregate([HASH], {});
-    const hashes = this.loadedHashes.rows === 0 ? distinct : await untouchedBy(distinct, this.loadedHashes);
+    const hashes = await keys.pick([HASH]).antiJoin(this.loadedHashes, [HASH]);
     if (hashes.rows === 0) return;
     this.loadedHashes = await this.loadedHashes.concat(hashes);
     // A large key's rows are copied several times here. The scope releases those copies at once.
@@ -101,7 +98,7 @@ export class SideRows {
       const isThere = (cells: Cells): Expr =>
         call('or', call('notEqual', cells[BEFORE], int64(0)), call('notEqual', cells[AFTER], int64(0)));
       const found = await this.counted(await this.table.history(hashes.within(own)), isThere);
-      const all = await found.concat(await untouchedBy(this.rows.within(own), hashes));
+      const all = await found.concat(await this.rows.within(own).antiJoin(hashes, [HASH]));
       return keys.derive(keys.backend.slice(all.batch, 0, all.rows), all.names);
     });
     this.inOrder = undefined;

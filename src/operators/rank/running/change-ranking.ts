@@ -2,8 +2,6 @@ import { call, cast } from '../../../expressions/call.js';
 import { ARRIVAL, dueAt, type CacheTable, type Firing, type StateTable } from '../../core/definition.js';
 import type { Cells, Frame } from '../../core/frame.js';
 import { INT32, int32, int64 } from '../../core/input-row.js';
-import { unmatched } from '../../core/match.js';
-import { touchedBy } from '../../core/touched.js';
 import { arrivedIn, NO_STAMPS, STAMP_COLUMNS, WEIGHT, WEIGHT_COLUMN } from '../../core/weights.js';
 import { AFTER, BEFORE, compactChanges, countRows, type Counting } from '../../join/updating/counts.js';
 import { namesOf } from '../../ordered/keyed-rows.js';
@@ -76,14 +74,14 @@ export class ChangeRanking implements Ranking {
     const parts: Frame[] = [];
     for (let depth = firstDepth; ; depth *= DEEPER) {
       const { changes, frontiers } = await this.firstChanges(keys, depth, known?.starts, firing);
-      const ahead = known && (await touchedBy(known.changes, keys, head));
+      const ahead = known && (await known.changes.semiJoin(keys, head));
       const placed = await this.placed(ahead ? await changes.concat(ahead) : changes, firing);
       const short =
-        frontiers.rows === 0 ? frontiers : await unmatched(frontiers, await this.filled(placed), head);
-      const settled = short.rows === 0 ? placed : await unmatched(placed, short, head);
+        frontiers.rows === 0 ? frontiers : await frontiers.antiJoin(await this.filled(placed), head);
+      const settled = short.rows === 0 ? placed : await placed.antiJoin(short, head);
       parts.push(settled);
       const slow = depth > firstDepth ? keys : known?.starts;
-      if (slow) await this.leaders.remember(await this.leading(await touchedBy(settled, slow, head)), firing);
+      if (slow) await this.leaders.remember(await this.leading(await settled.semiJoin(slow, head)), firing);
       if (short.rows === 0) break;
       keys = short.pick(head);
     }
@@ -103,10 +101,10 @@ export class ChangeRanking implements Ranking {
   ): Promise<{ changes: Frame; frontiers: Frame }> {
     const { head, whole } = this;
     const range = { by: head.slice(1), first: depth };
-    let found = await stored.history(starts ? await unmatched(keys, starts, head) : keys, range);
+    let found = await stored.history(starts ? await keys.antiJoin(starts, head) : keys, range);
     if (starts) {
       const least = whole.slice(head.length);
-      const later = await stored.history(await touchedBy(starts, keys, head), { ...range, least });
+      const later = await stored.history(await starts.semiJoin(keys, head), { ...range, least });
       found = await found.concat(await notBefore(later, starts, head));
     }
     if (found.rows < depth) return { changes: found, frontiers: found.slice(0, 0) };

@@ -2,7 +2,6 @@ import { call } from '../../../expressions/call.js';
 import { ARRIVAL, ARRIVED_AT, type CacheTable, type Firing } from '../../core/definition.js';
 import type { Frame } from '../../core/frame.js';
 import type { NamedType } from '../../core/program-builder.js';
-import { touchedBy } from '../../core/touched.js';
 import { STAMP_COLUMNS } from '../../core/weights.js';
 import { namesOf } from '../../ordered/keyed-rows.js';
 import { before } from './bounds.js';
@@ -66,6 +65,6 @@ export class Leaders {
   }
 
   private async newest(rows: Frame): Promise<Frame> {
-    return touchedBy(rows, await rows.aggregate(this.head, { [ARRIVAL]: 'max' }), [...this.head, ARRIVAL]);
+    return rows.semiJoin(await rows.aggregate(this.head, { [ARRIVAL]: 'max' }), [...this.head, ARRIVAL]);
   }
 }
