@@ -1,9 +1,10 @@
-/** The only file that touches kafkajs. It uses private parts, which is why the version is pinned. */
+/** The only file that loads kafkajs. It uses private parts, which is why the version is pinned. */
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { Address } from '../../address.js';
 import type { Request } from '../protocol/request.js';
 import { Writer, type Body } from '../protocol/writer.js';
+import { stopIdleTimer, type RequestQueue } from './idle-timer.js';
 
 interface LibraryCodec {
   request: { apiName: string; apiKey: number; apiVersion: number; encode(): Promise<{ buffer: Buffer }> };
@@ -21,7 +22,7 @@ interface LibraryConnection {
   socket: Socket;
   /** By API key, after the handshake. */
   versions: Partial<Record<number, VersionRange>>;
-  requestQueue: { pending: unknown[]; push(request: object): void; scheduleCheckPendingRequests(): void };
+  requestQueue: RequestQueue & { push(request: object): void };
   failIfNotConnected(): void;
   nextCorrelationId(): number;
   processData(data: Buffer): void;
@@ -78,7 +79,7 @@ export function createChannel(options: ChannelOptions): Channel {
     socketFactory: ({ onConnect }: { onConnect: () => void }): Socket => options.openSocket(onConnect),
   });
   const [connection] = connectionPool.pool;
-  stopIdleTimer(connection);
+  stopIdleTimer(connection.requestQueue);
   stopCopyingResponses(connection);
   return {
     handshake: () => new Broker({ connectionPool, logger: silentLogger }).connect(),
@@ -110,14 +111,6 @@ async function exchange(
     }),
   );
   return payload;
-}
-
-/** With nothing queued, kafkajs would re-arm a timer every millisecond for ever. */
-function stopIdleTimer({ requestQueue }: LibraryConnection): void {
-  const schedule = requestQueue.scheduleCheckPendingRequests.bind(requestQueue);
-  requestQueue.scheduleCheckPendingRequests = (): void => {
-    if (requestQueue.pending.length > 0) schedule();
-  };
 }
 
 /** kafkajs would concatenate each response with the empty remainder of the one before. */
