@@ -67,12 +67,13 @@ export class Readback {
     if (requests.length === 0) return;
     this.waiting = [];
     const ranges = requests.flatMap((request) => request.ranges);
-    this.fetch(ranges, copyOf).then(
-      (words) => {
-        let start = 0;
-        for (const { ranges, resolve } of requests)
-          resolve(words.subarray(start, (start += totalWords(ranges))));
-      },
+    // Each gets memory of its own, or one that is kept would keep all the others'.
+    const copies = (mapped: Uint8Array): Uint32Array[] => {
+      let start = 0;
+      return requests.map((it) => copyOf(mapped.subarray(start, (start += 4 * totalWords(it.ranges)))));
+    };
+    this.fetch(ranges, copies).then(
+      (words) => requests.forEach(({ resolve }, at) => resolve(words[at])),
       (error: unknown) => requests.forEach(({ reject }) => reject(error)),
     );
   }

@@ -3,15 +3,15 @@ import { layoutOf } from '../data/layout.js';
 import type { NarrowTable } from '../data/narrow-table.js';
 import type { Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
-import { corrupt, HEADER_BYTES, sealInPlace, unseal, versionIn } from './envelope.js';
+import { corrupt, HEADER_BYTES, isKind, sealInPlace, unseal, versionIn } from './envelope.js';
 
 /*
  * A block is stored rows. Its payload begins with their number and that of their planes, each a little-endian u32.
  *
- * Version 1 is *wide*, for savepoints, spill files and messages between parts. The planes' words follow, and then the
+ * Version 1 is *wide*, for savepoints, spilled runs and messages between parts. The planes' words follow, and then the
  * heap.
  *
- * Version 2 is *narrow*, for the shuffle and checkpoints. One or more narrow tables follow, each as:
+ * Version 2 is *narrow*, for the shuffle and the checkpoints of other runs. One or more narrow tables follow, each as:
  *
  *   u32  rows
  *   u32  the heap's length
@@ -38,6 +38,13 @@ export function encodeBlock({ types, rows, words, heap }: Table): Buffer {
   new Uint32Array(block.buffer, BODY_START, words.length).set(words);
   block.set(heap, BODY_START + words.byteLength);
   return sealInPlace('block', block, WIDE);
+}
+
+/** At least the size of a block's rows once they are decoded, going by its header alone. */
+export function mostDecodedBytes(bytes: Uint8Array): number {
+  if (!isKind('block', bytes) || versionIn(bytes) === WIDE || bytes.length < BODY_START) return bytes.length;
+  const counts = new DataView(bytes.buffer, bytes.byteOffset + HEADER_BYTES);
+  return bytes.length + 4 * counts.getUint32(0, true) * counts.getUint32(4, true);
 }
 
 /** What so many rows of these planes add to a narrow block, apart from their heap. */

@@ -16,6 +16,8 @@ export interface MemoryBudget {
 const MAX_CHUNK_BYTES = 32 * 2 ** 20;
 /** A merge holds a few copies of up to three chunks, and must fit a buffer and the budget. */
 const CHUNKS_PER_BUDGET = 16;
+/** A firing holds about this many times the state that it loads. So half of the budget is room for a chunk. */
+const COPIES_AT_WORK = CHUNKS_PER_BUDGET / 2;
 const MAX_SMALL_RUN_BYTES = 16 * 2 ** 10;
 const MAX_PAGE_BYTES = 4 * 2 ** 10;
 const MIN_PAGES_PER_CHUNK = 64;
@@ -67,10 +69,9 @@ export class StateMemory {
     return this.bytesIn('device') < this.budget.deviceBytes / 4;
   }
 
-  /** How many chunks can be worked on at once. Half the budget always has room for one. */
-  get spareChunks(): number {
-    const spareBytes = this.budget.deviceBytes - this.bytesIn('device');
-    return Math.max(1, Math.floor(spareBytes / ((CHUNKS_PER_BUDGET / 2) * this.chunkBytes)));
+  /** How much state the device has room to work on at once. */
+  get workBytes(): number {
+    return (this.budget.deviceBytes - this.bytesIn('device')) / COPIES_AT_WORK;
   }
 
   bytesIn(tier: Tier): number {

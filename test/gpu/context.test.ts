@@ -135,6 +135,24 @@ describe('transfers', () => {
     },
   );
 
+  it('makes one round trip for reads that come together, and gives each its own memory', () =>
+    scoped(async (own) => {
+      const { context } = backends.gpu;
+      const buffer = own(context.upload(Uint32Array.of(1, 2, 3)));
+      const before = context.roundTrips;
+      const read = async (firstWord: number) => {
+        await context.read([{ buffer, firstWord: 0, words: 1 }]);
+        return context.read([{ buffer, firstWord, words: 1 }]);
+      };
+      const results = await Promise.all([0, 1, 2].map(read));
+      expect(results.map((words) => [words[0], words.buffer.byteLength])).toEqual([
+        [1, 4],
+        [2, 4],
+        [3, 4],
+      ]);
+      expect(context.roundTrips - before).toBe(2);
+    }));
+
   it('reads and copies ranges', () =>
     scoped(async (own) => {
       const { context } = backends.gpu;

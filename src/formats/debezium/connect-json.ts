@@ -1,6 +1,6 @@
 import type { Backend } from '../../compute/backend.js';
 import type { Own } from '../../compute/scope.js';
-import { TOMBSTONE, type PackedValues } from '../../data/records.js';
+import { packValues, TOMBSTONE, type PackedValues } from '../../data/records.js';
 import type { Field } from '../../data/types.js';
 import { GpuBackend } from '../../gpu/backend.js';
 import { GpuValues } from '../../gpu/values.js';
@@ -40,6 +40,8 @@ export class ConnectJson implements Sorter {
 
   async sort(backend: Backend, own: Own, values: PackedValues): Promise<Sorted> {
     if (!(backend instanceof GpuBackend && values instanceof GpuValues)) return this.sortOnHost(values);
+    // Topics and partitions may differ in their schemas, so the head to expect is that of the first record.
+    if (values.count > 0) this.sortOnHost(packValues([values.valueAt(0)]));
     const { last } = this;
     const unwrapped = await unwrapOnGpu(backend.context, own, values, {
       head: last?.head ?? new Uint8Array(),

@@ -7,12 +7,13 @@ import { isWithinKey, KeyedOperator, type Progress } from '../../operators/core/
 import type { CheckpointStore } from '../../ports/checkpoint-store.js';
 import type {
   CommittedOffset,
+  FetchedPartition,
   FetchedRecords,
   OffsetRange,
   Position,
   TopicPartition,
 } from '../../ports/log.js';
-import { decodeNarrow } from '../../state/block.js';
+import { decodeNarrow, mostDecodedBytes } from '../../state/block.js';
 import { CheckpointWriter } from '../../state/checkpoint-writer.js';
 import { isKind } from '../../state/envelope.js';
 import { groupsWithin } from '../../state/groups-within.js';
@@ -143,12 +144,25 @@ export class KeyedTask implements Task {
     return isWithinKey(this.operator.cursor) || isCommittedWithinKey(this.committed);
   }
 
-  async process(records: FetchedRecords): Promise<void> {
+  /**
+   * Moves past about a batch of the fetched rows, and gives how many records to process. Narrow blocks can grow a hundred
+   * times as they are decoded, so the fetch's own limit is not enough.
+   */
+  accept({ records, nextOffset }: FetchedPartition): number {
+    let count = 0;
+    for (let bytes = 0; count < records.count && bytes < this.context.engine.sizes.batchBytes; count++)
+      bytes += mostDecodedBytes(valueAt(records, count) ?? new Uint8Array());
+    this.offset = count < records.count ? records.offsetAt(count) : nextOffset;
+    return count;
+  }
+
+  /** Takes the first `count` records. */
+  async process(records: FetchedRecords, count: number): Promise<void> {
     const types = this.stage.operator.tables.map((_, input) => typesSentTo(this.stage, input));
-    const isReplay = records.count > 0 && records.offsetAt(0) < (this.committed?.offset ?? 0);
+    const isReplay = count > 0 && records.offsetAt(0) < (this.committed?.offset ?? 0);
     const arrivals: Arrival[] = [];
     let { position, clockMs } = this.progress;
-    for (let index = 0; index < records.count; index++) {
+    for (let index = 0; index < count; index++) {
       position = records.offsetAt(index);
       const message = valueAt(records, index) ?? new Uint8Array();
       const what = `The message at offset ${position} of ${nameOf(this)}`;
@@ -171,11 +185,8 @@ export class KeyedTask implements Task {
   /** Prepares the firings of as many tasks as there is memory for, so that they share their round trips. */
   static async prepareFirings(due: readonly KeyedTask[]): Promise<void> {
     if (!due[0].operator.canPrepare) return;
-    const { chunkBytes, spareChunks } = due[0].context.engine.memory;
     const ready = due.filter(({ operator }) => operator.canPrepare);
-    const [tasks] = groupsWithin(ready, spareChunks, ({ stateBytes }) =>
-      Math.min(1, stateBytes / chunkBytes),
-    );
+    const [tasks] = groupsWithin(ready, due[0].context.engine.memory.workBytes, (task) => task.stepBytes);
     await allOrFirstFault(tasks.map(({ operator, progress }) => operator.prepare(progress)));
   }
 
@@ -235,6 +246,12 @@ export class KeyedTask implements Task {
 
   release(): Promise<void> {
     return this.operator.release();
+  }
+
+  /** About the most that a step of its firing loads: a shard, which one key can make very large, or a few small ones. */
+  private get stepBytes(): number {
+    const shards = this.operator.shards.flat().map(({ runs }) => totalBytes(runs));
+    return Math.max(Math.min(this.stateBytes, this.context.engine.memory.chunkBytes), ...shards);
   }
 
   private standing(): KeyedTask['sealed'] {

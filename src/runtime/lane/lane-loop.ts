@@ -232,9 +232,11 @@ export class LaneLoop {
     const sources = [...arrivals].flatMap(([task, fetched]) =>
       task instanceof SourceTask ? [{ task, chunk: task.accept(fetched, sentAtMs) }] : [],
     );
-    for (const [task, { nextOffset }] of arrivals) task.offset = nextOffset;
+    const shuffled = [...arrivals].flatMap(([task, fetched]) =>
+      task instanceof KeyedTask ? [{ task, records: fetched.records, count: task.accept(fetched) }] : [],
+    );
     if (hadSourceBacklog && !this.hasSourceBacklog) this.schedule.hurry();
-    const behind = [...arrivals].filter(([, { nextOffset, stable }]) => nextOffset < stable);
+    const behind = [...arrivals].filter(([{ offset }, { stable }]) => offset < stable);
     this.hasShuffleBacklog = behind.some(([task]) => task instanceof KeyedTask);
     this.hasSpentBudget ||=
       this.parts.budget.fetchBytes < Infinity && this.hasSourceBacklog && sources.length > 0;
@@ -251,10 +253,9 @@ export class LaneLoop {
       const idle = own.map(({ task }) => task).filter((task) => task.isIdle);
       if (idle.length > 0) tasks.peersOf(stage).advanceIdle(idle, sentAtMs);
     }
-    for (const [task, { records }] of arrivals) {
-      if (!(task instanceof KeyedTask) || records.count === 0) continue;
+    for (const { task, records, count } of shuffled.filter((it) => it.count > 0)) {
       this.begin('merge', task.stage);
-      await task.process(records);
+      await task.process(records, count);
     }
   }
 

@@ -153,7 +153,7 @@ async function* stateOf(context: LaneContext, stage: KeyedStage, stop: AbortSign
     try {
       await persist(services, stop, () =>
         readToEnd(services, { ...partition, offset: task.offset }, async ({ records, nextOffset }) => {
-          await task.process(records);
+          await task.process(records, records.count);
           task.offset = nextOffset;
         }),
       );

@@ -1,5 +1,8 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { wideBytes } from '../../../src/data/narrow-table.js';
+import { KeyedOperator } from '../../../src/operators/core/keyed-operator.js';
+import { KeyedTask } from '../../../src/runtime/lane/keyed-task.js';
 import { decodeWatermarks, encodeWatermarks } from '../../../src/runtime/lane/watermark-message.js';
 import { isKind, unsealJson, versionIn } from '../../../src/state/envelope.js';
 import { JOBS } from './jobs.js';
@@ -71,6 +74,20 @@ test('the metric counts every byte of blocks and watermarks that the shuffle is 
   await world.finish();
   expect(watermarksIn(values).length).toBeGreaterThan(0);
   expect(lane.engine.metrics.snapshot().shuffleBytes).toBe(Buffer.concat(values).length);
+});
+
+test('a task takes in about one batch of rows at a time, however many of its blocks a fetch brings', async () => {
+  const world = new Scenario({ start: { maxParallelism: 1 }, sizes: { batchBytes: 600, blockBytes: 200 } });
+  const process = vi.spyOn(KeyedOperator.prototype, 'process');
+  const accept = vi.spyOn(KeyedTask.prototype, 'accept');
+  world.feed(400);
+  world.startLane();
+  await world.finish();
+  const taken = process.mock.calls.map(([all]) => all.reduce((sum, { table }) => sum + wideBytes(table), 0));
+  expect(Math.max(...taken)).toBeLessThan(600 + 200);
+  expect(accept.mock.calls.some(([{ records }], at) => accept.mock.results[at].value < records.count)).toBe(
+    true,
+  );
 });
 
 /** Makes it join as release 0.1.0 does: with no profile, and deaf to the others'. */
