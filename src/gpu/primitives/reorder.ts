@@ -16,7 +16,7 @@ const { mergeRuns } = kernelsOf(['merge.wgsl', 'column.wgsl', 'compare.wgsl'], [
 
 const RUNS_PER_MERGE = 4;
 /** Fewer rows than this are sooner merged. A radix sort takes 16 dispatches, and leaves most of a real GPU idle. */
-const MIN_RADIX_SORT_ROWS = { hardware: 2 ** 18, software: 2048 };
+const MIN_RADIX_SORT_ROWS = { hardware: 2 ** 19, software: 2048 };
 const SIGN_BIT = 0x80000000;
 const DIGITS_PER_BYTE = 256;
 const MIN_ROWS_PER_THREAD = 32;

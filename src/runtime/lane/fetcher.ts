@@ -9,6 +9,8 @@ const MIB = 2 ** 20;
  * batch.
  */
 const FETCH_SHARE = 7 / 8;
+/** While some partitions are behind, they get most of a fetch. The others seldom all fill their shares at once. */
+const CAUGHT_UP_SHARE = 1 / 4;
 const LONGEST_WAIT_MS = 100;
 
 export interface TimedFetch {
@@ -54,7 +56,7 @@ export class Fetcher {
   /** The bytes are shared among those that may fill their share: the positions of `sources`, or those behind. */
   send(positions: readonly Position[], wait: FetchWait, sources: readonly TopicPartition[] = []): void {
     const { services, settings, engine } = this.context;
-    const sharers = Math.max(1, sources.length, this.backlogs);
+    const sharers = Math.max(1, this.backlogs, sources.length * (this.backlogs > 0 ? CAUGHT_UP_SHARE : 1));
     const fairShare = Math.floor((FETCH_SHARE * engine.sizes.batchBytes) / sharers);
     const sentAtMs = services.clock.nowMs();
     this.isUrgent = wait === 'urgent';
