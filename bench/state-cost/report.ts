@@ -12,7 +12,7 @@ import { Rendezvous } from './rendezvous.js';
 import { Trickle, type Cost, type Services, type TrickleJob } from './trickle.js';
 
 const FEW_ROWS = 10_000;
-const PROFILED_FUNCTIONS = 24;
+const PROFILED_FUNCTIONS = 16;
 const MIB = 2 ** 20;
 
 export interface CostOptions {

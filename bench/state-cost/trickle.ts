@@ -104,6 +104,8 @@ export class Trickle {
     const cpuMsPerRound = (1000 * (cpuSeconds() - secondsBefore)) / roundsFed();
     const span = { startMs, seconds: (monotonicMs() - startMs) / 1000 };
     if (!keepsUp()) throw new Error(`it fell behind, ${this.progress}`);
+    // The table comes only at the end, which a run that is stopped does not reach.
+    say(`${this.job.name}, after ${feed.backlog} records: ${cpuMsPerRound.toFixed(0)} ms`);
     const after = await metricsOf(port);
     await this.waitForOthers(pod);
     const laneSeconds = (label?: string): number =>

@@ -1,3 +1,4 @@
+import { scoped } from '../../compute/scope.js';
 import { plain } from '../../data/types.js';
 import { call } from '../../expressions/call.js';
 import type { Expr } from '../../expressions/tree.js';
@@ -22,6 +23,8 @@ import { ValueProbes } from './value-probes.js';
  */
 
 const MANY_ROWS = 256;
+/** Two versions of a group's rows, and their contributions, take up to about this many times its stored rows. */
+const GROWTH = 8;
 /** The end of the span that the summary is for. */
 const AS_OF = 'as_of';
 /** With `SINCE`, the group's lifetime so far. */
@@ -98,11 +101,45 @@ export class LargeGroups {
   private async fromAllRows(firing: Firing, groups: Frame): Promise<Frame> {
     const { keys } = this;
     const history = await firing.tables[0].history(groups, { by: keys.slice(1) });
+    const large = await largeKeys(history, groups, keys, MANY_ROWS);
+    const pieces = Math.ceil((GROWTH * history.batch.bytes) / history.backend.maxBufferBytes);
+    // With a TTL, whether a row counts depends on all the others.
+    if (large && pieces > 1 && !this.lifetimes.expires) {
+      const contributions = await this.inPieces(firing, history, pieces);
+      await this.remember(
+        firing,
+        contributions,
+        await large.compute(() => ({ set: { [WEIGHT]: int64(1) } })),
+      );
+      return contributions;
+    }
     const versions = await this.lifetimes.versions(history, firing);
     const contributions = await this.accumulators.contributions(versions, [...keys, WEIGHT]);
-    const large = await largeKeys(history, groups, keys, MANY_ROWS);
-    if (large) await this.remember(firing, contributions, await joined(versions, large, keys));
+    if (large) await this.remember(firing, contributions, await versions.semiJoin(large, keys));
     return contributions;
+  }
+
+  /** Merged contributions, of a history that would outgrow a buffer. Totals and percentiles fall into one piece. */
+  private async inPieces(firing: Firing, history: Frame, pieces: number): Promise<Frame> {
+    const by = [...this.keys, WEIGHT];
+    const values = this.accumulators.parts.filter(({ isBucketed }) => !isBucketed);
+    const merged: Frame[] = [];
+    for (let piece = 0; piece < pieces; piece++) {
+      await scoped(async (own) => {
+        const rows = await history.within(own).compute((cells, bind) => {
+          const hash = call('keyHash', ...values.map(({ name }) => cells[name]));
+          return { where: [call('equal', call('modulo', hash, bind(pieces)), bind(piece))] };
+        });
+        const contributions = await this.accumulators.contributions(await beforeAndAfter(rows, firing), by);
+        // A tight copy, which outlives the piece.
+        merged.push(await (await this.merged(contributions, by)).within(history.own).concat());
+      });
+    }
+    return merged[0].concat(...merged.slice(1));
+  }
+
+  private merged(contributions: Frame, by: readonly string[]): Promise<Frame> {
+    return contributions.aggregate([...by, ...this.bands], reducersOf(this.accumulators.accumulators));
   }
 
   private async fromSummaries(firing: Firing, summaries: Frame, changes: Frame): Promise<Frame> {
@@ -164,10 +201,7 @@ export class LargeGroups {
     if (earlier) spans = await spans.concat(earlier);
     const periods = await spans.aggregate(keys, { [SINCE]: 'min', [ALIVE_THROUGH]: 'max' });
     const after = await contributions.compute((cells) => ({ where: [isAfter(cells)] }));
-    const merged = await after.aggregate(
-      [...keys, ...this.bands],
-      reducersOf(this.accumulators.accumulators),
-    );
+    const merged = await this.merged(after, keys);
     const summaries = await (
       await joined(merged, periods, keys)
     ).compute((_, bind) => ({

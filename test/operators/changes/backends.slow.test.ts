@@ -125,3 +125,17 @@ it('does as little work for a change to a group of 100,000 rows as to one of 10,
   };
   expect(await usualWork(100_000)).toBeLessThan(2 * (await usualWork(10_000)));
 });
+
+it.each(['cpu', 'gpu'])('restores a group that fits a buffer only once, on the %s', async (kind) => {
+  const columns = 'low INT, high STRING, kinds BIGINT, halves DOUBLE, median DOUBLE';
+  const sql = `${debezium('t', `id INT, n INT, ${KEY}`)}${debezium('out', columns)}
+    INSERT INTO out SELECT MIN(n), MAX(CAST(n AS STRING)), COUNT(DISTINCT n), SUM(DISTINCT CAST(n AS DOUBLE) / 2),
+      PERCENTILE(n, 0.5) FROM t`;
+  const stored = Array.from({ length: 4000 }, (_, id) => put({ id, n: id % 3000 }));
+  const input = { t: [[...stored, ...Array.from({ length: 1200 }, (_, id) => remove(id))]] };
+  const options = { chunkRecords: 400, restoreEvery: 5 };
+  const small = Object.create(backends[kind], { maxBufferBytes: { value: 2 ** 21 } });
+  const expected = changelog(await run(new CpuBackend(), sql, input, options));
+  expect(JSON.parse(folded(expected)[0]).slice(0, 3)).toEqual([0, '999', 2800]);
+  expect(folded(changelog(await run(small, sql, input, options)))).toEqual(folded(expected));
+});
