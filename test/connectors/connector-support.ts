@@ -21,5 +21,6 @@ export async function expectFailure(call: Promise<unknown>, code: ErrorCode, ...
 /** Runs a TypeScript file in a process of its own, which has to end by itself. */
 export function runScript(script: URL, ...args: string[]) {
   const jiti = fileURLToPath(new URL('../../node_modules/.bin/jiti', import.meta.url));
-  return run(jiti, [fileURLToPath(script), ...args], { timeoutMs: 60_000 });
+  // Starting can take a minute on a busy machine. A script that hangs waits at least 100 s.
+  return run(jiti, [fileURLToPath(script), ...args], { timeoutMs: 95_000 });
 }
