@@ -47,6 +47,29 @@ export type ColumnPair = readonly [number, number];
 
 export type Side = 'left' | 'right';
 
+/** Some rows of a batch, by their numbers. */
+export interface Selection<Rows = Batch> {
+  readonly batch: Rows;
+  readonly numbers: Uint32Array;
+}
+
+/** How each row of some keys names a range of sorted rows. Pairs are as in `search`, and both ends are included. */
+export interface RangeEnds {
+  readonly least: readonly ColumnPair[];
+  readonly greatest: readonly ColumnPair[];
+}
+
+export interface RangeSearch<Rows = Batch> {
+  readonly keys: Rows;
+  readonly sorted: Rows;
+}
+
+/** Range `i` has the rows from `starts[i]` up to `ends[i]`. Ranges may overlap, and be in any order. */
+export interface RowRanges {
+  readonly starts: Uint32Array;
+  readonly ends: Uint32Array;
+}
+
 export type SemiJoinType = 'semi' | 'anti';
 
 export interface RunningMaxSpec {
@@ -82,8 +105,8 @@ export interface Backend {
   uploadNarrow(tables: readonly NarrowTable[]): Batch;
   /** The rows from `start` up to `end`. May keep the whole batch's memory alive. */
   slice(batch: Batch, start: number, end: number): Batch;
-  /** A tight copy of one or more batches of the same types, sharing no memory with them. */
-  concat(batches: readonly Batch[]): Promise<Batch>;
+  /** A tight copy of one or more batches or selections of the same types, sharing no memory with them. */
+  concat(parts: readonly (Batch | Selection)[]): Promise<Batch>;
   /** `parameters` are safe integers. */
   evaluate(batch: Batch, program: Program, parameters?: readonly number[]): Promise<Evaluation>;
   /**
@@ -112,6 +135,8 @@ export interface Backend {
    * nullability; `sorted` is in ascending order of those, nulls least and equal.
    */
   search(batch: Batch, sorted: Batch, pairs: readonly ColumnPair[], side: Side): Batch;
+  /** For each search, the range that each of its keys names. Many small searches cost far less here than one by one. */
+  searchRanges(searches: readonly RangeSearch[], ends: RangeEnds): Promise<RowRanges[]>;
   /**
    * The rows that agree with some row of `keys` (`semi`), or with none (`anti`), in their order. Pairs are as in
    * `search`, and nulls are equal.

@@ -1,5 +1,5 @@
 import { describeType } from '../data/types.js';
-import type { Batch, ColumnPair, RunningMaxSpec } from './backend.js';
+import type { Batch, ColumnPair, RangeEnds, RangeSearch, RunningMaxSpec } from './backend.js';
 
 // Checks for a caller's mistakes, which would otherwise give rows of whatever lies next in memory.
 
@@ -19,4 +19,8 @@ export function checkPairs(batch: Batch, sorted: Batch, pairs: readonly ColumnPa
     if (mine.kind !== theirs.kind)
       throw new TypeError(`A search compares ${describeType(mine)} with ${describeType(theirs)}.`);
   }
+}
+
+export function checkRangeEnds(searches: readonly RangeSearch[], { least, greatest }: RangeEnds): void {
+  for (const { keys, sorted } of searches) checkPairs(keys, sorted, [...least, ...greatest]);
 }

@@ -3,13 +3,17 @@ import type {
   Batch,
   ColumnPair,
   Evaluation,
+  RangeEnds,
+  RangeSearch,
   Reducer,
+  RowRanges,
+  Selection,
   RunningMaxSpec,
   SemiJoinType,
   Side,
   SortKey,
 } from '../compute/backend.js';
-import { checkPairs, checkSegments, checkSlice } from '../compute/preconditions.js';
+import { checkPairs, checkRangeEnds, checkSegments, checkSlice } from '../compute/preconditions.js';
 import { GStreamError } from '../data/errors.js';
 import type { NarrowTable } from '../data/narrow-table.js';
 import type { Table } from '../data/table.js';
@@ -27,7 +31,7 @@ import { lendNarrow, uploadNarrow } from './primitives/narrow.js';
 import { reduceRanges } from './primitives/reduce-ranges.js';
 import { partition, sort } from './primitives/reorder.js';
 import { runningMax } from './primitives/running-max.js';
-import { search } from './primitives/search-rows.js';
+import { search, searchRanges } from './primitives/search-rows.js';
 import { semiJoin } from './primitives/semi-join.js';
 import { lendTable, readTable, uploadTable } from './primitives/transfer.js';
 
@@ -87,8 +91,13 @@ export class GpuBackend implements Backend {
     return asGpuBatch(batch).slice(start, end);
   }
 
-  concat(batches: readonly Batch[]): Promise<GpuBatch> {
-    return concat(this.context, batches.map(asGpuBatch));
+  concat(parts: readonly (Batch | Selection)[]): Promise<GpuBatch> {
+    return concat(
+      this.context,
+      parts.map((part) =>
+        'numbers' in part ? { ...part, batch: asGpuBatch(part.batch) } : asGpuBatch(part),
+      ),
+    );
   }
 
   evaluate(batch: Batch, program: Program, parameters: readonly number[] = []): Promise<Evaluation> {
@@ -118,6 +127,15 @@ export class GpuBackend implements Backend {
   search(batch: Batch, sorted: Batch, pairs: readonly ColumnPair[], side: Side): GpuBatch {
     checkPairs(batch, sorted, pairs);
     return search(this.context, asGpuBatch(batch), asGpuBatch(sorted), pairs, side);
+  }
+
+  searchRanges(searches: readonly RangeSearch[], ends: RangeEnds): Promise<RowRanges[]> {
+    checkRangeEnds(searches, ends);
+    const onDevice = searches.map(({ keys, sorted }) => ({
+      keys: asGpuBatch(keys),
+      sorted: asGpuBatch(sorted),
+    }));
+    return searchRanges(this.context, onDevice, ends);
   }
 
   semiJoin(batch: Batch, keys: Batch, pairs: readonly ColumnPair[], type: SemiJoinType): Promise<GpuBatch> {

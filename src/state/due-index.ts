@@ -1,4 +1,5 @@
 import { columnWords } from '../compute/cpu/rows.js';
+import { searchRanges } from '../compute/cpu/search.js';
 import { scoped } from '../compute/scope.js';
 import { allOrFirstFault } from '../data/attempts.js';
 import { tableFromRows } from '../data/table-builder.js';
@@ -6,7 +7,7 @@ import { sliceTable, type Table } from '../data/table.js';
 import { END_OF_TIME } from '../data/time.js';
 import { plain } from '../data/types.js';
 import { instantReader, meetsSpan, type Instant, type Span } from './due-bounds.js';
-import { distinctRows, searchOnHost, type Probe } from './probe.js';
+import { distinctRows, type Probe } from './probe.js';
 import type { Run } from './run.js';
 import type { StateMemory } from './state-memory.js';
 
@@ -37,7 +38,7 @@ export class DueIndex {
         const instants = own(backend.project(own(await run.load()), [column]));
         return backend.read(own(backend.sort(own(backend.number(instants)), [{ column: 0 }])));
       });
-      const { starts, ends } = searchOnHost(keysOf({ from, to: END_OF_TIME - 1 }), entries, BY_INSTANT);
+      const { starts, ends } = searchRanges(keysOf({ from, to: END_OF_TIME - 1 }), entries, BY_INSTANT);
       if (starts[0] >= ends[0]) continue;
       const pending = sliceTable(entries, starts[0], ends[0]);
       const [firstDueMs, lastDueMs] = [0, pending.rows - 1].map(instantReader(pending, 0));

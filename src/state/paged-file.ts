@@ -1,9 +1,10 @@
 import { project } from '../compute/cpu/columns.js';
 import { concatTables, takeRows } from '../compute/cpu/rows.js';
+import { searchRanges } from '../compute/cpu/search.js';
 import { sliceTable, tableBytes, type Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
 import { encodeBlock, viewWideBlock } from './block.js';
-import { distinctRows, rowsIn, searchOnHost, type Probe } from './probe.js';
+import { distinctRows, rowsIn, type Probe } from './probe.js';
 import { SpillFile } from './spill-file.js';
 
 /** Bounds the share of a run that stays in memory as its pages' first keys. */
@@ -76,7 +77,7 @@ export class PagedFile {
     const [least, greatest] = [probe.least, probe.greatest].map((pairs) =>
       pairs.map(([key, stored]) => [key, order.indexOf(stored)] as const),
     );
-    const { starts, ends } = searchOnHost(keys, firstKeys, { least, greatest });
+    const { starts, ends } = searchRanges(keys, firstKeys, { least, greatest });
     // A range may begin in the page before the first one that begins in it, and so anywhere within a page.
     const ranges = { starts: starts.map((page) => Math.max(page - 1, 0)), ends };
     const [first, last] = [probe.first, probe.last].map(

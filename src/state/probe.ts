@@ -1,8 +1,4 @@
-import type { Backend, Batch, ColumnPair } from '../compute/backend.js';
-import { columnWords } from '../compute/cpu/rows.js';
-import { search } from '../compute/cpu/search.js';
-import { scoped } from '../compute/scope.js';
-import type { Table } from '../data/table.js';
+import type { RangeEnds, RowRanges } from '../compute/backend.js';
 
 /** Takes only so many rows from the start, or from the end, of each range. */
 export interface RangeLimit {
@@ -10,41 +6,8 @@ export interface RangeLimit {
   readonly last?: number;
 }
 
-/** How each row of a table of keys names a range of a sorted run. Pairs are as in `Backend.search`. */
-export interface Probe extends RangeLimit {
-  /** Both ends are included. */
-  readonly least: readonly ColumnPair[];
-  readonly greatest: readonly ColumnPair[];
-}
-
-/** Range `i` has the rows from `starts[i]` up to `ends[i]`. Ranges may overlap, and be in any order. */
-export interface RowRanges {
-  readonly starts: Uint32Array;
-  readonly ends: Uint32Array;
-}
-
-export function searchOnHost(keys: Table, sorted: Table, { least, greatest }: Probe): RowRanges {
-  const appended = keys.types.length;
-  return {
-    starts: columnWords(search(keys, sorted, least, 'left'), appended),
-    ends: columnWords(search(keys, sorted, greatest, 'right'), appended),
-  };
-}
-
-export function searchOnDevice(
-  backend: Backend,
-  keys: Batch,
-  sorted: Batch,
-  probe: Probe,
-): Promise<RowRanges> {
-  return scoped(async (own) => {
-    const started = own(backend.search(keys, sorted, probe.least, 'left'));
-    const ended = own(backend.search(started, sorted, probe.greatest, 'right'));
-    const appended = keys.types.length;
-    const ranges = await backend.read(own(backend.project(ended, [appended, appended + 1])));
-    return { starts: columnWords(ranges, 0), ends: columnWords(ranges, 1) };
-  });
-}
+/** Which rows of a sorted run each row of a table of keys asks for. */
+export interface Probe extends RangeEnds, RangeLimit {}
 
 /** The numbers of the rows that are in any of the ranges, ascending. */
 export function rowsIn({ starts, ends }: RowRanges, { first, last }: RangeLimit = {}): Uint32Array {

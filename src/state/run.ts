@@ -1,10 +1,11 @@
 import type { Backend, Batch } from '../compute/backend.js';
 import { concatTables, takeRows } from '../compute/cpu/rows.js';
+import { searchRanges } from '../compute/cpu/search.js';
 import { scoped } from '../compute/scope.js';
 import { tableBytes, type Table } from '../data/table.js';
 import { encodeBlock, encodeNarrowBlock } from './block.js';
 import { PagedFile } from './paged-file.js';
-import { rowsIn, searchOnHost, type Probe } from './probe.js';
+import { rowsIn, type Probe } from './probe.js';
 
 /** No row of a run matters to a firing before `firstDueMs` or after `lastDueMs`. */
 export interface DueBounds {
@@ -138,7 +139,7 @@ export class Run {
     await this.sort();
     const { residence } = this;
     const sorted = residence.tier === 'disk' ? await residence.file.pagesFor(keys, probe) : await this.read();
-    const rows = sorted && rowsIn(searchOnHost(keys, sorted, probe), probe);
+    const rows = sorted && rowsIn(searchRanges(keys, sorted, probe), probe);
     return sorted && rows?.length ? takeRows(sorted, rows) : undefined;
   }
 

@@ -1,14 +1,12 @@
-import type { Backend, Batch } from '../compute/backend.js';
+import type { Backend, Batch, RangeSearch, Selection } from '../compute/backend.js';
 import { concatTables } from '../compute/cpu/rows.js';
 import { scoped, type Own } from '../compute/scope.js';
-import { allOrFirstFault } from '../data/attempts.js';
 import { sliceTable, type Table } from '../data/table.js';
-import { plain } from '../data/types.js';
 import { meetsSpan, type Instant, type Span } from './due-bounds.js';
 import { DueIndex } from './due-index.js';
 import { overlaps, type HashRange } from './hash-range.js';
 import type { KeyedState } from './keyed-state.js';
-import { rowsIn, searchOnDevice, type Probe } from './probe.js';
+import { rowsIn, type Probe } from './probe.js';
 import { totalBytes, type DueBounds, type Run } from './run.js';
 import { splitByHash } from './split-by-hash.js';
 import type { StateMemory } from './state-memory.js';
@@ -29,8 +27,8 @@ export interface Found {
   readonly hasOthers: boolean;
 }
 
-/** A run that is off the device, and which of a probe's keys may be in it. */
-interface SpilledSearch {
+/** A run, and which of a probe's keys may be in it. */
+interface RunSearch {
   readonly run: Run;
   readonly start: number;
   readonly end: number;
@@ -99,24 +97,22 @@ export class StateReader {
     ].filter(({ start, end }) => start < end);
 
     const whole: Run[] = [];
-    const offDevice: SpilledSearch[] = [];
-    const onDevice: { readonly run: Run; readonly keys: Batch }[] = [];
+    const offDevice: RunSearch[] = [];
+    const onDevice: RunSearch[] = [];
     for (const { start, end, runs } of shares) {
       const scannedRows = (end - start) * memory.scannedRowsPerSearch;
       for (const run of runs.filter(({ due }) => due.firstDueMs <= to)) {
         run.probeCost += Math.min(run.rows, scannedRows);
-        if (run.tier === 'device' && run.rows > scannedRows && run.bytes > memory.smallRunBytes) {
-          onDevice.push({ run, keys: own(backend.slice(split.batch, start, end)) });
-        } else if (run.tier === 'device' || run.rows <= end - start) {
+        if (run.tier === 'device' && run.rows > scannedRows && run.bytes > memory.smallRunBytes)
+          onDevice.push({ run, start, end });
+        else if (run.tier === 'device' || run.rows <= end - start) {
           charge(run.bytes);
           whole.push(run);
         } else offDevice.push({ run, start, end });
       }
     }
     const spilled = await this.searchSpilled(offDevice, split.batch, probe, charge);
-    // Started together, the searches wait for the device once.
-    const searches = onDevice.map(({ run, keys: theirs }) => this.search(run, theirs, probe));
-    const picked = (await allOrFirstFault(searches)).filter(([, rows]) => rows.length > 0);
+    const picked = await this.searchOnDevice(onDevice, split.batch, probe);
     return { batch: await this.gather(own, whole, picked, spilled, charge), hasOthers: whole.length > 0 };
   }
 
@@ -137,16 +133,29 @@ export class StateReader {
     return index;
   }
 
-  private async search(run: Run, keys: Batch, probe: Probe): Promise<[Run, Uint32Array]> {
-    await run.sort();
-    const ranges = await scoped(async (own) =>
-      searchOnDevice(this.backend, keys, own(await run.load()), probe),
-    );
-    return [run, rowsIn(ranges, probe)];
+  /** The runs that have rows which the probe asks for, with the numbers of those. */
+  private async searchOnDevice(
+    searches: readonly RunSearch[],
+    keys: Batch,
+    probe: Probe,
+  ): Promise<[Run, Uint32Array][]> {
+    if (searches.length === 0) return [];
+    const { backend } = this;
+    const ranges = await scoped(async (own) => {
+      const loaded: RangeSearch[] = [];
+      for (const { run, start, end } of searches) {
+        await run.sort();
+        loaded.push({ keys: own(backend.slice(keys, start, end)), sorted: own(await run.load()) });
+      }
+      return backend.searchRanges(loaded, probe);
+    });
+    return searches
+      .map(({ run }, at): [Run, Uint32Array] => [run, rowsIn(ranges[at], probe)])
+      .filter(([, rows]) => rows.length > 0);
   }
 
   private async searchSpilled(
-    searches: readonly SpilledSearch[],
+    searches: readonly RunSearch[],
     keys: Batch,
     probe: Probe,
     charge: Charge,
@@ -182,9 +191,9 @@ export class StateReader {
     for (const [run, rows] of picked) charge(bytesOf(run, rows.length));
     if (whole.length === 1 && picked.length + onHost.length === 0) return own(await whole[0].load());
     const all = await scoped(async (ownPart) => {
-      const parts = await memory.loadAll(ownPart, whole);
-      for (const [run, rows] of picked)
-        if (run.tier === 'device') parts.push(await this.takeOnDevice(ownPart, run, rows));
+      const parts: (Batch | Selection)[] = await memory.loadAll(ownPart, whole);
+      for (const [run, numbers] of picked)
+        if (run.tier === 'device') parts.push({ batch: ownPart(await run.load()), numbers });
       const taken = await memory.overlapping(
         picked.filter(([run]) => run.tier !== 'device'),
         ([run, rows]) => this.bytesRead(run, rows.length),
@@ -195,15 +204,6 @@ export class StateReader {
       return parts.length === 0 ? undefined : backend.concat(parts);
     });
     return all && own(all);
-  }
-
-  private async takeOnDevice(own: Own, run: Run, rows: Uint32Array): Promise<Batch> {
-    const { backend } = this;
-    const numbers = { types: [plain('int32')], rows: rows.length, words: rows, heap: new Uint8Array() };
-    const stored = own(await run.load());
-    const found = own(await backend.lookup(own(backend.upload(numbers)), 0, stored));
-    const columns = stored.types.map((_, column) => column + 1);
-    return own(backend.project(found, columns));
   }
 }
 

@@ -85,6 +85,64 @@ describe.each(BACKEND_KINDS)('the %s backend', (kind) => {
       ),
     ));
 
+  it('finds ranges in several sorted batches at once, with other columns for each end', () =>
+    check(
+      fc.asyncProperty(
+        someColumns,
+        fc.array(fc.tuple(smallShape, anyShape), { maxLength: 3 }),
+        fc.nat(),
+        (columns, shapes, pick) =>
+          scoped(async (own) => {
+            const backend = backends[kind];
+            const order = columns.map((_, column) => ({ column }));
+            const least = order.map(({ column }) => [column, column] as const);
+            const greatest = least
+              .slice(0, pick % (columns.length + 1))
+              .map(([column]) => [columns.length + column, column] as const);
+            const cases = shapes.map(([keyShape, shape]) => ({
+              keys: randomBatch(backend, [...columns, ...columns], keyShape),
+              stored: randomBatch(backend, columns, shape),
+            }));
+            const searches = cases.map(({ keys, stored }) => ({
+              keys: own(keys.batch),
+              sorted: own(backend.sort(own(stored.batch), order)),
+            }));
+            const found = await backend.searchRanges(searches, { least, greatest });
+            const counts = (rows) => rows.map((row) => row.at(-1));
+            expect(found.map(({ starts, ends }) => [[...starts], [...ends]])).toEqual(
+              cases.map(({ keys, stored }) => [
+                counts(model.search(keys.rows, stored.rows, least, 'left')),
+                counts(model.search(keys.rows, stored.rows, greatest, 'right')),
+              ]),
+            );
+          }),
+      ),
+    ));
+
+  it('joins whole batches and selected rows of others, in their order', () =>
+    check(
+      fc.asyncProperty(
+        someColumns,
+        fc.array(fc.tuple(anyShape, fc.option(fc.nat(40))), { minLength: 1, maxLength: 4 }),
+        (columns, shapes) =>
+          scoped(async (own) => {
+            const backend = backends[kind];
+            const cases = shapes.map(([shape, count]) => {
+              const { rows, batch } = randomBatch(backend, columns, shape);
+              own(batch);
+              if (count === null) return { part: batch, rows };
+              const next = randomIndexes(shape.seed);
+              const numbers = Uint32Array.from({ length: rows.length && count }, () => next(rows.length));
+              return { part: { batch, numbers }, rows: [...numbers].map((row) => rows[row]) };
+            });
+            expectSameRows(
+              await takeRows(backend, await backend.concat(cases.map(({ part }) => part))),
+              cases.flatMap(({ rows }) => rows),
+            );
+          }),
+      ),
+    ));
+
   it('keeps the rows that have a key or that have none, whichever side may be null', () =>
     check(
       fc.asyncProperty(someColumns, anyShape, anyShape, fc.boolean(), (columns, shape, keyShape, isSwapped) =>

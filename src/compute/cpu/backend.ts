@@ -8,14 +8,18 @@ import type {
   Batch,
   ColumnPair,
   Evaluation,
+  RangeEnds,
+  RangeSearch,
   Reducer,
+  RowRanges,
+  Selection,
   RunningMaxSpec,
   SemiJoinType,
   Side,
   SortKey,
 } from '../backend.js';
 import { checkBufferBytes, MAX_BUFFER_BYTES } from '../limits.js';
-import { checkPairs, checkSegments, checkSlice } from '../preconditions.js';
+import { checkPairs, checkRangeEnds, checkSegments, checkSlice } from '../preconditions.js';
 import { aggregate } from './aggregate.js';
 import { appendIntegers, lookup, project } from './columns.js';
 import { evaluateOnCpu } from './evaluate.js';
@@ -23,9 +27,9 @@ import { expand } from './expand.js';
 import { narrowTable, widenTables } from './narrow.js';
 import { reduceRanges } from './reduce-ranges.js';
 import { partition, sort } from './reorder.js';
-import { allocateTable, concatTables, copyRows } from './rows.js';
+import { allocateTable, concatTables, copyRows, takeRows } from './rows.js';
 import { runningMax } from './running-max.js';
-import { search } from './search.js';
+import { search, searchRanges } from './search.js';
 import { semiJoin } from './semi-join.js';
 import { detachWords, giveWords } from './word-pool.js';
 
@@ -114,8 +118,10 @@ export class CpuBackend implements Backend {
     return this.upload(part);
   }
 
-  concat(batches: readonly Batch[]): Promise<Batch> {
-    return this.promised(() => this.upload(concatTables(batches.map(tableOf))));
+  concat(parts: readonly (Batch | Selection)[]): Promise<Batch> {
+    const rowsOf = (part: Batch | Selection): Table =>
+      'numbers' in part ? takeRows(tableOf(part.batch), part.numbers) : tableOf(part);
+    return this.promised(() => this.upload(concatTables(parts.map(rowsOf))));
   }
 
   evaluate(batch: Batch, program: Program, parameters: readonly number[] = []): Promise<Evaluation> {
@@ -151,6 +157,13 @@ export class CpuBackend implements Backend {
   search(batch: Batch, sorted: Batch, pairs: readonly ColumnPair[], side: Side): Batch {
     checkPairs(batch, sorted, pairs);
     return this.upload(search(tableOf(batch), tableOf(sorted), pairs, side));
+  }
+
+  searchRanges(searches: readonly RangeSearch[], ends: RangeEnds): Promise<RowRanges[]> {
+    checkRangeEnds(searches, ends);
+    return this.promised(() =>
+      searches.map(({ keys, sorted }) => searchRanges(tableOf(keys), tableOf(sorted), ends)),
+    );
   }
 
   semiJoin(batch: Batch, keys: Batch, pairs: readonly ColumnPair[], type: SemiJoinType): Promise<Batch> {

@@ -1,11 +1,31 @@
 import type { Table } from '../../data/table.js';
-import type { ColumnPair, Side } from '../backend.js';
+import type { ColumnPair, RangeEnds, RowRanges, Side } from '../backend.js';
 import { startsWithHash } from '../sort-keys.js';
 import { appendIntegers } from './columns.js';
 import { inTurn, keyComparator } from './compare.js';
 import { columnWords } from './rows.js';
 
 export function search(table: Table, sorted: Table, pairs: readonly ColumnPair[], side: Side): Table {
+  return appendIntegers(table, counter(table, sorted, pairs, side));
+}
+
+export function searchRanges(keys: Table, sorted: Table, { least, greatest }: RangeEnds): RowRanges {
+  const counts = (pairs: readonly ColumnPair[], side: Side): Uint32Array => {
+    const countBefore = counter(keys, sorted, pairs, side);
+    const found = new Uint32Array(keys.rows);
+    for (let row = 0; row < keys.rows; row++) found[row] = countBefore(row);
+    return found;
+  };
+  return { starts: counts(least, 'left'), ends: counts(greatest, 'right') };
+}
+
+/** Counts the sorted rows that come before a row. Ask for each row in turn. */
+function counter(
+  table: Table,
+  sorted: Table,
+  pairs: readonly ColumnPair[],
+  side: Side,
+): (row: number) => number {
   const [hashes, sortedHashes] = [table, sorted].map((each, at) => {
     const keys = pairs.map((pair) => ({ column: pair[at] }));
     return startsWithHash(each.types, keys) ? columnWords(each, keys[0].column) : undefined;
@@ -17,7 +37,7 @@ export function search(table: Table, sorted: Table, pairs: readonly ColumnPair[]
   // The rows that have this row's hash, or else all of them.
   let [start, end] = [0, sorted.rows];
   let low = 0;
-  return appendIntegers(table, (row) => {
+  return (row) => {
     if (hashes && sortedHashes && (row === 0 || hashes[row] !== hashes[row - 1])) {
       low = start = countBelow(sortedHashes, hashes[row] | 0, 0, sorted.rows);
       end = endOfHash(sortedHashes, hashes[row] | 0, start);
@@ -38,7 +58,7 @@ export function search(table: Table, sorted: Table, pairs: readonly ColumnPair[]
       else high = middle;
     }
     return low;
-  });
+  };
 }
 
 /** Hashes are compared in place, which is several times as fast as through a comparator. */

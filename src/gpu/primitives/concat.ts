@@ -1,4 +1,6 @@
+import type { Selection } from '../../compute/backend.js';
 import { scoped, type Own } from '../../compute/scope.js';
+import { bytesOf } from '../../compute/words.js';
 import { viewPlanesOf } from '../../data/layout.js';
 import { GpuBatch } from '../batch.js';
 import type { DeviceBuffer } from '../buffer-pool.js';
@@ -14,24 +16,20 @@ const { listLengths, copyBytes, repoint } = stepsOf(
 );
 const PADDING = [0, 0, 0];
 
-/** A tight copy of the batches' rows and bytes, also of one batch. One round trip if they have a heap. */
-export function concat(context: GpuContext, batches: readonly GpuBatch[]): Promise<GpuBatch> {
+type Part = GpuBatch | Selection<GpuBatch>;
+
+/** A tight copy of the parts' rows and bytes, also of one part. One round trip if they have a heap. */
+export function concat(context: GpuContext, parts: readonly Part[]): Promise<GpuBatch> {
   return scoped(async (own) => {
+    const batches = parts.map((part) => ('numbers' in part ? part.batch : part));
     const { types } = batches[0];
     const firstRows = [0];
-    batches.forEach((batch, index) => firstRows.push(firstRows[index] + batch.rows));
-    const rows = firstRows[batches.length];
+    for (const [index, part] of parts.entries())
+      firstRows.push(firstRows[index] + ('numbers' in part ? part.numbers.length : part.rows));
+    const rows = firstRows[parts.length];
     const joined = own(GpuBatch.allocate(context, types, rows));
-    const { emptyBuffer } = context;
-    batches.forEach((batch, index) => {
-      moveRows(
-        context,
-        'copy',
-        batch,
-        emptyBuffer,
-        own(joined.slice(firstRows[index], firstRows[index + 1])),
-      );
-    });
+    const targets = parts.map((_, index) => own(joined.slice(firstRows[index], firstRows[index + 1])));
+    moveParts(context, own, parts, targets);
     const columns = viewPlanesOf(types).length;
     if (rows * columns === 0) return joined.slice(0, rows);
 
@@ -47,6 +45,24 @@ export function concat(context: GpuContext, batches: readonly GpuBatch[]): Promi
     packing.repoint();
     return new GpuBatch(context, types, rows, { words: joined.words, stride: rows, firstRow: 0, heap });
   });
+}
+
+/** The numbers of all the selections go to the device in one write. */
+function moveParts(
+  context: GpuContext,
+  own: Own,
+  parts: readonly Part[],
+  targets: readonly GpuBatch[],
+): void {
+  const numbers = parts.flatMap((part) => ('numbers' in part ? [bytesOf(part.numbers)] : []));
+  const guide = numbers.length === 0 ? context.emptyBuffer : own(context.uploadAll(numbers));
+  let firstGuideWord = 0;
+  for (const [index, part] of parts.entries()) {
+    if ('numbers' in part) {
+      moveRows(context, 'gather', part.batch, guide, targets[index], firstGuideWord);
+      firstGuideWord += part.numbers.length;
+    } else moveRows(context, 'copy', part, context.emptyBuffer, targets[index]);
+  }
 }
 
 /** Works out the offsets of a newly allocated batch whose heap has each row's values in turn. */

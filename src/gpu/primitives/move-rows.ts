@@ -14,12 +14,21 @@ export function moveRows(
   source: GpuBatch,
   guide: DeviceBuffer,
   target: GpuBatch,
+  firstGuideWord = 0,
 ): void {
   const threads = how === 'gather' ? target.rows : source.rows;
   STEPS[how](
     context,
     [source.words, guide, target.words],
-    [threads, source.layout.planes, source.stride, source.firstRow, target.stride, target.firstRow],
+    [
+      threads,
+      source.layout.planes,
+      source.stride,
+      source.firstRow,
+      target.stride,
+      target.firstRow,
+      firstGuideWord,
+    ],
     threads,
   );
 }

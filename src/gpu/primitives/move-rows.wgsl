@@ -12,6 +12,8 @@ struct Params {
   sourceFirstRow: u32,
   targetStride: u32,
   targetFirstRow: u32,
+  // Only for a gather.
+  firstGuideWord: u32,
 }
 
 @group(0) @binding(0) var<storage, read> sourceWords: array<u32>;
@@ -43,7 +45,7 @@ fn number(row: u32) {
 // The guide has each target row's source row.
 fn gather(row: u32) {
   if (row < params.threads) {
-    moveRow(guide[row], row);
+    moveRow(guide[params.firstGuideWord + row], row);
   }
 }
 

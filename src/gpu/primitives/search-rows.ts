@@ -1,11 +1,21 @@
-import type { ColumnPair, Side } from '../../compute/backend.js';
+import type { ColumnPair, RangeEnds, RangeSearch, RowRanges, Side } from '../../compute/backend.js';
+import { scoped } from '../../compute/scope.js';
 import type { GpuBatch } from '../batch.js';
+import type { DeviceBuffer } from '../buffer-pool.js';
 import type { GpuContext } from '../context.js';
 import { describeColumn } from './column.js';
 import { withIntegers } from './copy-columns.js';
 import { kernelsOf } from './kernels.js';
 
 const { searchRows } = kernelsOf(['search-rows.wgsl', 'column.wgsl', 'compare.wgsl'], ['searchRows']);
+const PADDING = [0, 0];
+
+/** Where a search writes its counts, and how many of the keys' planes it copies to the start of the same buffer. */
+interface Target {
+  readonly buffer: DeviceBuffer;
+  readonly firstCountWord: number;
+  readonly planes: number;
+}
 
 export function search(
   context: GpuContext,
@@ -14,25 +24,50 @@ export function search(
   pairs: readonly ColumnPair[],
   side: Side,
 ): GpuBatch {
-  return withIntegers(context, batch, (target) => {
-    const params = [
-      batch.rows,
-      sorted.rows,
-      Number(side === 'left'),
-      pairs.length,
-      batch.layout.planes,
-      batch.stride,
-      batch.firstRow,
-      0,
-    ];
-    for (const [column, other] of pairs) {
-      params.push(...describeColumn(batch, { column }), ...describeColumn(sorted, { column: other }));
-    }
-    context.dispatch(
-      searchRows,
-      [batch.words, batch.heap, sorted.words, sorted.heap, target.words],
-      params,
-      batch.rows,
-    );
+  const { planes } = batch.layout;
+  return withIntegers(context, batch, ({ words: buffer }) => {
+    const target = { buffer, firstCountWord: planes * batch.rows, planes };
+    countBefore(context, { keys: batch, sorted }, { [side]: pairs }, target);
   });
+}
+
+/** A dispatch for each search, and one round trip for them all. */
+export function searchRanges(
+  context: GpuContext,
+  searches: readonly RangeSearch<GpuBatch>[],
+  { least, greatest }: RangeEnds,
+): Promise<RowRanges[]> {
+  return scoped(async (own) => {
+    const firstWords = [0];
+    for (const [index, { keys }] of searches.entries()) firstWords.push(firstWords[index] + 2 * keys.rows);
+    const words = firstWords[searches.length];
+    const buffer = own(context.allocate(4 * words));
+    for (const [index, each] of searches.entries()) {
+      const target = { buffer, firstCountWord: firstWords[index], planes: 0 };
+      countBefore(context, each, { left: least, right: greatest }, target);
+    }
+    const counts = await context.read([{ buffer, firstWord: 0, words }]);
+    return searches.map(({ keys: { rows } }, index) => ({
+      starts: counts.subarray(firstWords[index], firstWords[index] + rows),
+      ends: counts.subarray(firstWords[index] + rows, firstWords[index + 1]),
+    }));
+  });
+}
+
+/** Writes a count for each key, for one side or for the left and then the right. */
+function countBefore(
+  context: GpuContext,
+  { keys, sorted }: RangeSearch<GpuBatch>,
+  { left, right }: Partial<Record<Side, readonly ColumnPair[]>>,
+  { buffer, firstCountWord, planes }: Target,
+): void {
+  const { rows, stride, firstRow } = keys;
+  const pairs = [...(left ?? []), ...(right ?? [])];
+  const leftThreads = left ? rows : 0;
+  const threads = leftThreads + (right ? rows : 0);
+  const params = [rows, sorted.rows, threads, leftThreads, pairs.length, left?.length ?? 0];
+  params.push(firstCountWord, planes, stride, firstRow, ...PADDING);
+  for (const [column, other] of pairs)
+    params.push(...describeColumn(keys, { column }), ...describeColumn(sorted, { column: other }));
+  context.dispatch(searchRows, [keys.words, keys.heap, sorted.words, sorted.heap, buffer], params, threads);
 }
