@@ -18,3 +18,8 @@ export function joinWords(low: number, high: number): number {
 export function bytesOf(words: Uint32Array): Uint8Array {
   return new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
 }
+
+/** A count of bytes, rounded up to whole words. */
+export function paddedToWords(bytes: number): number {
+  return 4 * Math.ceil(bytes / 4);
+}

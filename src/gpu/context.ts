@@ -4,6 +4,7 @@
  * that result is a *round trip*, which costs far more than a dispatch, so functions say how many they take.
  */
 import { checkBufferBytes, MAX_BUFFER_BYTES } from '../compute/limits.js';
+import { paddedToWords } from '../compute/words.js';
 import { describeAdapter } from './adapter.js';
 import { BufferPool, type DeviceBuffer } from './buffer-pool.js';
 import { DeviceWatch } from './device-watch.js';
@@ -107,7 +108,7 @@ export class GpuContext {
   /** Interrupts the compute pass, so it is cheapest before a run of dispatches. */
   allocateZeroed(bytes: number): DeviceBuffer {
     const buffer = this.allocate(bytes);
-    this.recorder.commands().clearBuffer(this.recorder.use(buffer), 0, 4 * Math.ceil(bytes / 4));
+    this.recorder.commands().clearBuffer(this.recorder.use(buffer), 0, paddedToWords(bytes));
     return buffer;
   }
 

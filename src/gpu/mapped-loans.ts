@@ -1,3 +1,4 @@
+import { paddedToWords } from '../compute/words.js';
 import { allOrFirstFault } from '../data/attempts.js';
 import { GStreamError } from '../data/errors.js';
 import { IdleList } from '../data/idle-list.js';
@@ -66,7 +67,7 @@ export class MappedLoans {
   lend(size: number, onRevoked: () => void): Loan | undefined {
     if (!this.isLending || size < MIN_BYTES || size > this.allocator.maxBufferBytes) return undefined;
     const buffer = this.take(sizeClass(size));
-    const slot = buffer && { buffer, size: 4 * Math.ceil(size / 4) };
+    const slot = buffer && { buffer, size: paddedToWords(size) };
     const mapped = slot && this.rangeOf(slot);
     if (!mapped) return undefined;
     this.isCached ??= isCached(mapped);

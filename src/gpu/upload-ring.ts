@@ -1,3 +1,4 @@
+import { paddedToWords } from '../compute/words.js';
 import { IdleList } from '../data/idle-list.js';
 import { sizeClass, type DeviceBuffer } from './buffer-pool.js';
 import type { DeviceWatch } from './device-watch.js';
@@ -48,7 +49,7 @@ export class UploadRing {
   /** The same for pieces, end to end, that fit one slot. */
   stage(target: DeviceBuffer, byteOffset: number, pieces: readonly Uint8Array[]): void {
     const { recorder } = this;
-    const paddedBytes = 4 * Math.ceil(pieces.reduce((sum, { length }) => sum + length, 0) / 4);
+    const paddedBytes = paddedToWords(pieces.reduce((sum, { length }) => sum + length, 0));
     if (this.filling && this.filling.usedBytes + paddedBytes > this.filling.buffer.size) recorder.submit();
     const slot = (this.filling ??= this.take(paddedBytes));
     if (!slot) return;

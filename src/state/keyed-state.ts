@@ -1,6 +1,7 @@
 import type { Backend, Batch } from '../compute/backend.js';
 import { scoped, type Own } from '../compute/scope.js';
 import { wideBytes, type NarrowTable } from '../data/narrow-table.js';
+import { encodeNarrowBlock } from './block.js';
 import { boundsOfBatch, boundsOfTables, unionOfBounds, type RowBounds } from './due-bounds.js';
 import { groupsWithin } from './groups-within.js';
 import { divideRange, overlaps, type HashRange } from './hash-range.js';
@@ -25,6 +26,8 @@ export interface StateRules extends Pick<RunFacts, 'order'> {
   readonly bounds: RowBounds;
   /** Whether a run that exceeds a chunk is never merged again. */
   readonly keepsLargeRuns?: boolean;
+  /** A cache is never checkpointed. */
+  readonly isCache?: boolean;
   /** Rows that stand for the same state, with dead ones dropped. `isWhole` if these are all its keys' rows. */
   compact(batch: Batch, isWhole: boolean): Promise<Batch>;
 }
@@ -91,11 +94,11 @@ export class KeyedState {
 
   /** Borrows the tables. */
   async insert(tables: readonly NarrowTable[]): Promise<void> {
-    const { memory, rules } = this;
+    const { memory } = this;
     const withRows = tables.filter(({ rows }) => rows > 0);
     for (const group of groupsWithin(withRows, memory.chunkBytes, wideBytes)) {
       const arrivals = [...groupsWithin(group, memory.chunkBytes / NEW_RUNS_PER_CHUNK, wideBytes)].map(
-        (parts) => memory.upload(parts, { due: boundsOfTables(parts, rules.bounds), order: rules.order }),
+        (parts) => this.runOf(parts),
       );
       if (this.settled.length === 1) this.append([arrivals]);
       else this.recent = [...this.recent, ...arrivals];
@@ -119,6 +122,14 @@ export class KeyedState {
 
   async release(): Promise<void> {
     await this.expire(Infinity);
+  }
+
+  /** New rows go to the device once, however many firings read them. */
+  private runOf(tables: readonly NarrowTable[]): Run {
+    const { bounds, order, isCache } = this.rules;
+    const original = isCache ? undefined : encodeNarrowBlock(tables);
+    const facts = { due: boundsOfTables(tables, bounds), order };
+    return this.memory.adopt(this.backend.uploadNarrow(tables), facts, original);
   }
 
   /** The rows of one or more runs in one batch, which the scope owns. */

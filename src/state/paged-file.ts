@@ -1,6 +1,7 @@
 import { project } from '../compute/cpu/columns.js';
 import { concatTables, takeRows } from '../compute/cpu/rows.js';
 import { searchRanges } from '../compute/cpu/search.js';
+import { paddedToWords } from '../compute/words.js';
 import { sliceTable, tableBytes, type Table } from '../data/table.js';
 import type { ColumnType } from '../data/types.js';
 import { encodeBlock, viewWideBlock } from './block.js';
@@ -47,8 +48,11 @@ export class PagedFile {
       encodeBlock(order ? sliceTable(table, start, Math.min(start + rowsPerPage, rows)) : table),
     );
     let end = 0;
-    const ends = pages.map(({ length }) => (end = toWord(end) + length));
-    const padded = pages.flatMap((page) => [page, PADDING.subarray(0, toWord(page.length) - page.length)]);
+    const ends = pages.map(({ length }) => (end = paddedToWords(end) + length));
+    const padded = pages.flatMap((page) => [
+      page,
+      PADDING.subarray(0, paddedToWords(page.length) - page.length),
+    ]);
     const index = order && { order, firstKeys: concatTables([project(takeRows(table, starts), order)]) };
     const file = await SpillFile.create(directory, order ? Buffer.concat(padded) : pages[0]);
     return new PagedFile(file, types, rowsPerPage, ends, index);
@@ -94,7 +98,7 @@ export class PagedFile {
   /** Neighbouring pages are read with one call. */
   private async readPages(pages: Uint32Array): Promise<Table[]> {
     const { ends } = this;
-    const startOf = (page: number): number => (page === 0 ? 0 : toWord(ends[page - 1]));
+    const startOf = (page: number): number => (page === 0 ? 0 : paddedToWords(ends[page - 1]));
     const stretches: Uint32Array[] = [];
     for (let first = 0, end = 1; end <= pages.length; end++) {
       if (pages[end] === pages[end - 1] + 1) continue;
@@ -110,8 +114,4 @@ export class PagedFile {
       }),
     );
   }
-}
-
-function toWord(bytes: number): number {
-  return 4 * Math.ceil(bytes / 4);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readSync } from 'node:fs';
 import { mkdir, open, unlink, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
+import { paddedToWords } from '../compute/words.js';
 import { allOrFirstFault } from '../data/attempts.js';
 import { GStreamError, messageOf } from '../data/errors.js';
 
@@ -39,7 +40,7 @@ export class SpillFile {
 
   /** The bytes of each range, beginning on a word. */
   read(ranges: readonly { readonly start: number; readonly end: number }[]): Promise<Uint8Array[]> {
-    const sizes = ranges.map(({ start, end }) => 4 * Math.ceil((end - start) / 4));
+    const sizes = ranges.map(({ start, end }) => paddedToWords(end - start));
     const all = Buffer.allocUnsafeSlow(sizes.reduce((sum, size) => sum + size, 0));
     let used = 0;
     return allOrFirstFault(

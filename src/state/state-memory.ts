@@ -1,9 +1,7 @@
 import type { Backend, Batch } from '../compute/backend.js';
 import type { Own } from '../compute/scope.js';
 import { allOrFirstFault } from '../data/attempts.js';
-import type { NarrowTable } from '../data/narrow-table.js';
 import type { Table } from '../data/table.js';
-import { encodeNarrowBlock } from './block.js';
 import { groupsWithin } from './groups-within.js';
 import { releaseRuns, Run, totalBytes, type RunFacts, type Tier } from './run.js';
 
@@ -56,12 +54,6 @@ export class StateMemory {
     const run = new Run(this.backend, content, facts, (freed) => this.runs.delete(freed), original);
     this.runs.add(run);
     return run;
-  }
-
-  /** New rows go to the device once, however many firings read them. */
-  upload(tables: readonly NarrowTable[], facts: RunFacts): Run {
-    const original = encodeNarrowBlock(tables);
-    return this.adopt(this.backend.uploadNarrow(tables), facts, original);
   }
 
   /** Whether state is far from having to spill. */

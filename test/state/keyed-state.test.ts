@@ -35,7 +35,7 @@ test.each([
   ['all runs are merged often when memory is short', { rows: 1024, step: 1024, otherRows: MIB }, 15, 20],
 ])('%s', async (_, { rows, step, otherRows }, least, most) => {
   const { memory, state, compact } = open();
-  memory.upload([keys(0, otherRows)], DUE);
+  memory.adopt(memory.backend.uploadNarrow([keys(0, otherRows)]), DUE);
   for (let run = 0; run < 140; run++) await state.insert([keys(run * step, rows)]);
   expect(compact.mock.calls.length).toBeGreaterThanOrEqual(least);
   expect(compact.mock.calls.length).toBeLessThanOrEqual(most);

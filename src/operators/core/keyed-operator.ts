@@ -95,14 +95,15 @@ export class KeyedOperator {
     this.origin = plan.clock === 'event' ? NO_WATERMARK : firstPosition;
     this.current = cursor ?? { done: { at: this.origin, watermarkMs: NO_WATERMARK, clockMs: 0 } };
     this.retention = this.retentionOf(this.current);
-    const open = (table: CacheTable, stored: readonly Shard[] = [{ range, runs: [] }]): StoredRows => {
-      const rows: StoredRows = new StoredRows(memory, table, stored, (batch, isWhole) =>
-        scoped((own) => this.compact(table, rows.frameOf(own, batch), isWhole && this.hasAllDoneRows)),
-      );
+    const empty = [{ range, runs: [] }];
+    const open = (table: CacheTable, stored: readonly Shard[], isCache: boolean): StoredRows => {
+      const compact = (batch: Batch, isWhole: boolean): Promise<Batch> =>
+        scoped((own) => this.compact(table, rows.frameOf(own, batch), isWhole && this.hasAllDoneRows));
+      const rows: StoredRows = new StoredRows(memory, table, stored, { compact, isCache });
       return rows;
     };
-    this.tables = plan.tables.map((table, input) => open(table, shards?.[input]));
-    this.caches = (plan.caches ?? []).map((cache) => open(cache));
+    this.tables = plan.tables.map((table, input) => open(table, shards?.[input] ?? empty, false));
+    this.caches = (plan.caches ?? []).map((cache) => open(cache, empty, true));
     this.stride = new Stride(memory.chunkBytes);
     this.rememberedBelow = range.from;
     const parts = plan.parts ? partsIn(range, plan.parts.count) : [];

@@ -55,7 +55,7 @@ export class StoredRows {
     private readonly memory: StateMemory,
     private readonly table: CacheTable | StateTable,
     shards: readonly Shard[],
-    compact: StateRules['compact'],
+    rules: Pick<StateRules, 'compact' | 'isCache'>,
   ) {
     this.names = table.columns.map(({ name }) => name);
     const { bounds = ALWAYS, dueAt, expiresAfterMs, keepsLargeRuns } = table as Partial<StateTable>;
@@ -66,7 +66,7 @@ export class StoredRows {
     this.dueAt = dueAt?.map(({ column, plusMs }) => ({ column: this.names.indexOf(column), plusMs }));
     this.state = new KeyedState(
       memory,
-      { bounds: { first, last }, order: sortOrderOf(table), compact, keepsLargeRuns },
+      { ...rules, bounds: { first, last }, order: sortOrderOf(table), keepsLargeRuns },
       shards,
     );
     this.reader = new StateReader(memory, this.state);

@@ -1,4 +1,5 @@
 import type { Own } from '../../compute/scope.js';
+import { paddedToWords } from '../../compute/words.js';
 import { valueWords } from '../../data/layout.js';
 import { FIRST_FAILED_OUTCOME } from '../../expressions/wgsl/kernel.js';
 import type { GpuBatch } from '../../gpu/batch.js';
@@ -200,7 +201,7 @@ export class Step {
     const { context } = this.graph;
     const { offsets, entries } = launch.adjacency;
     const options = launch.options | (members ? HAS_MEMBERS : 0);
-    const literalsAddress = 4 * Math.ceil(vertices.heap.bytes / 4);
+    const literalsAddress = paddedToWords(vertices.heap.bytes);
     const firstLiteralWord = (members?.bytes ?? 0) / 4;
     const work = [items.size, ITEM_KINDS[items.form], groupSize, vertices.rows];
     context.dispatch(
