@@ -1,37 +1,28 @@
 import { GStreamError } from '../data/errors.js';
+import { BindGroupCache } from './bind-groups.js';
 import type { Allocation, DeviceBuffer } from './buffer-pool.js';
 import { BufferUsage, COMPUTE_STAGE } from './flags.js';
-import {
-  PipelineCache,
-  WORKGROUP_SIZE,
-  WORKGROUPS_PER_ROW,
-  type BindingLayout,
-  type Kernel,
-} from './kernel.js';
+import { PipelineCache, WORKGROUP_SIZE, WORKGROUPS_PER_ROW, type Kernel } from './kernel.js';
 
 /** The most that one dispatch can pass. */
 const MAX_PARAM_WORDS = 4096;
 const PARAM_WORDS_PER_SUBMISSION = 65_536;
 /** 256 bytes, the alignment of a dynamic offset. */
 const PARAM_ALIGNMENT_WORDS = 64;
-const MAX_BIND_GROUPS = 8192;
 
 export interface SubmitHooks {
   before(): void;
   after(): void;
 }
 
-/**
- * Gathers work in one command encoder until `submit`. The parameters of all its dispatches travel in one
- * write, and bind groups are reused as the pool's buffers come round again.
- */
+/** Gathers work in one command encoder until `submit`. The parameters of all its dispatches travel in one write. */
 export class Recorder {
   /** How many submissions there have been, which is also the number of the one being recorded. */
   submissions = 0;
   private encoder: GPUCommandEncoder | undefined;
   private pass: GPUComputePassEncoder | undefined;
   private readonly pipelines: PipelineCache;
-  private readonly bindGroups = new Map<string, GPUBindGroup>();
+  private readonly bindGroups: BindGroupCache;
   /** To be destroyed once the work being recorded has been submitted. */
   private readonly discarded: GPUBuffer[] = [];
   private readonly params = new Uint32Array(PARAM_WORDS_PER_SUBMISSION);
@@ -55,6 +46,7 @@ export class Recorder {
       entries: [{ binding: 0, resource: { buffer: this.paramsBuffer, size: 4 * MAX_PARAM_WORDS } }],
     });
     this.pipelines = new PipelineCache(device, layout);
+    this.bindGroups = new BindGroupCache(device);
   }
 
   dispatch(
@@ -73,7 +65,8 @@ export class Recorder {
     const paramWords = Math.ceil(Math.max(params.length, 1) / PARAM_ALIGNMENT_WORDS) * PARAM_ALIGNMENT_WORDS;
     if (this.paramWordsUsed + paramWords > PARAM_WORDS_PER_SUBMISSION) this.submit();
     const pipeline = this.pipelines.get(kernel);
-    const bindGroup = this.bindGroup(pipeline.bindings, buffers);
+    for (const buffer of buffers) this.use(buffer);
+    const bindGroup = this.bindGroups.get(pipeline.bindings, buffers);
     const pass = (this.pass ??= this.commands().beginComputePass());
     pass.setPipeline(pipeline.handle);
     pass.setBindGroup(0, bindGroup);
@@ -130,18 +123,5 @@ export class Recorder {
     this.submissions++;
     for (const buffer of this.discarded.splice(0)) buffer.destroy();
     this.hooks.after();
-  }
-
-  private bindGroup(layout: BindingLayout, buffers: readonly DeviceBuffer[]): GPUBindGroup {
-    const handles = buffers.map((buffer) => this.use(buffer));
-    const key = layout.access + buffers.map((buffer) => buffer.allocation.id).join();
-    let group = this.bindGroups.get(key);
-    if (!group) {
-      if (this.bindGroups.size === MAX_BIND_GROUPS) this.bindGroups.clear();
-      const entries = handles.map((buffer, binding) => ({ binding, resource: { buffer } }));
-      group = this.device.createBindGroup({ layout: layout.handle, entries });
-      this.bindGroups.set(key, group);
-    }
-    return group;
   }
 }
