@@ -119,6 +119,28 @@ describe.each(BACKEND_KINDS)('the %s backend', (kind) => {
       ),
     ));
 
+  it.each([255, 256, 510])('finds ranges by keys of %i columns', (width) =>
+    scoped(async (own) => {
+      const backend = backends[kind];
+      const types = Array.from({ length: width }, () => plain('int32'));
+      const endingIn = (lasts: number[]) =>
+        own(
+          uploadRows(
+            backend,
+            types,
+            lasts.map((last) => [...Array(width - 1).fill(7), last]),
+          ),
+        );
+      const pairs = types.map((_, column) => [column, column] as const);
+      const search = { keys: endingIn([2, 3, 0]), sorted: endingIn([1, 2, 2, 4]) };
+      const [{ starts, ends }] = await backend.searchRanges([search], { least: pairs, greatest: pairs });
+      expect([[...starts], [...ends]]).toEqual([
+        [1, 3, 0],
+        [3, 3, 0],
+      ]);
+    }),
+  );
+
   it('joins whole batches and selected rows of others, in their order', () =>
     check(
       fc.asyncProperty(

@@ -8,6 +8,8 @@ import { withIntegers } from './copy-columns.js';
 import { kernelsOf } from './kernels.js';
 
 const { searchRows } = kernelsOf(['search-rows.wgsl', 'column.wgsl', 'compare.wgsl'], ['searchRows']);
+/** As in search-rows.wgsl. */
+const MAX_PAIRS = 510;
 const PADDING = [0, 0];
 
 /** Where a search writes its counts, and how many of the keys' planes it copies to the start of the same buffer. */
@@ -31,7 +33,7 @@ export function search(
   });
 }
 
-/** A dispatch for each search, and one round trip for them all. */
+/** A dispatch for each search, or one for each end if the keys are very wide, and one round trip for them all. */
 export function searchRanges(
   context: GpuContext,
   searches: readonly RangeSearch<GpuBatch>[],
@@ -44,7 +46,13 @@ export function searchRanges(
     const buffer = own(context.allocate(4 * words));
     for (const [index, each] of searches.entries()) {
       const target = { buffer, firstCountWord: firstWords[index], planes: 0 };
-      countBefore(context, each, { left: least, right: greatest }, target);
+      if (least.length + greatest.length <= MAX_PAIRS) {
+        countBefore(context, each, { left: least, right: greatest }, target);
+      } else {
+        const firstCountWord = firstWords[index] + each.keys.rows;
+        countBefore(context, each, { left: least }, target);
+        countBefore(context, each, { right: greatest }, { ...target, firstCountWord });
+      }
     }
     const counts = await context.read([{ buffer, firstWord: 0, words }]);
     return searches.map(({ keys: { rows } }, index) => ({
