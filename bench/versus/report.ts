@@ -105,6 +105,7 @@ function steadyVerdicts({
   laneMiB,
   recordsPerSecond,
   commitIntervalMs,
+  worstFeedLagMs,
 }: SteadyResult): Verdict[] {
   const [median, p99] = [0.5, 0.99].map((share) => percentile(latenciesMs, share));
   const [early, whole] = [laneMiB.slice(0, Math.ceil(laneMiB.length / 10)), laneMiB].map((span) =>
@@ -113,6 +114,7 @@ function steadyVerdicts({
   const load = `${figure(recordsPerSecond / 1e6)} million a second, ${commitIntervalMs} ms commits`;
   return [
     [`Latency at ${load}`, 'p99 under 500 ms', `${p99} ms (median ${median})`, p99 < 500],
+    ['The most that its feed fell behind', NONE, `${worstFeedLagMs} ms`],
     [
       "A lane's memory, over a run 10 times as long",
       'flat, under 1 GiB',

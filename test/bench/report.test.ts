@@ -28,6 +28,7 @@ const results = {
   steady: {
     recordsPerSecond: 6e6,
     commitIntervalMs: 100,
+    worstFeedLagMs: 140,
     latenciesMs: [...Array(98).fill(200), 499, 900],
     laneMiB: [400, 300, ...Array(17).fill(400), 450],
   },
@@ -50,6 +51,7 @@ it('says of each target whether it is met', () => {
     ['0.50×', '**missed**'],
     ['50.0%', 'met'],
     ['499 ms (median 200)', 'met'],
+    ['140 ms', '-'],
     ['400, then 450 MiB', '**missed**'],
   ]);
 });
