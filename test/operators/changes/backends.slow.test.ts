@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { CpuBackend } from '../../../src/compute/cpu/backend.js';
 import { table } from '../../sql/support.js';
 import { useBackends } from '../../support/backends.js';
+import { CountingBackend } from '../../support/counting-backend.js';
 import { expectModelsResults } from './aggregate-model.js';
 import { change, changelog, debezium, folded, KEY, put, remove, run, truncate, upserts } from './support.js';
 
@@ -78,31 +79,6 @@ it.each([
     ['delete', 1],
   ]);
 });
-
-/** Counts the rows that primitives read whole. A search or a lookup reads only its first batch so. */
-class CountingBackend extends CpuBackend {
-  rows = 0;
-
-  constructor() {
-    super();
-    for (const name of [
-      'evaluate',
-      'aggregate',
-      'sort',
-      'search',
-      'semiJoin',
-      'lookup',
-      'partition',
-      'concat',
-    ] as const) {
-      const primitive = this[name].bind(this);
-      this[name] = (first, ...rest) => {
-        for (const batch of [first].flat()) this.rows += batch.rows;
-        return primitive(first, ...rest);
-      };
-    }
-  }
-}
 
 it('does as little work for a change to a group of 100,000 rows as to one of 10,000', async () => {
   const sql = `${debezium('t', `id INT, n INT, ${KEY}`)}${debezium('out', 'low INT, kinds BIGINT, total BIGINT')}

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { CpuBackend } from '../../../src/compute/cpu/backend.js';
 import { useBackends } from '../../support/backends.js';
+import { CountingBackend } from '../../support/counting-backend.js';
 import { expectModelResults, JOIN_TYPES, joinUnderTest } from './updating-model.js';
 
 const backends = useBackends();
@@ -12,22 +12,6 @@ it.each(JOIN_TYPES)('gives a %s join of the rows as they stand after each firing
 it.each(['full', 'mark'])('gives a %s join on the GPU too', (type) =>
   expectModelResults(backends.gpu, type, 1, 3),
 );
-
-/** Counts the rows that go through the primitives which look at every row. */
-class CountingBackend extends CpuBackend {
-  rows = 0;
-
-  constructor() {
-    super();
-    for (const name of ['evaluate', 'aggregate', 'sort', 'search', 'semiJoin', 'concat', 'lookup', 'read']) {
-      const primitive = this[name].bind(this);
-      this[name] = (given, ...rest) => {
-        for (const batch of [given].flat()) this.rows += batch.rows;
-        return primitive(given, ...rest);
-      };
-    }
-  }
-}
 
 it.each([
   ['inner', 'none', Infinity],
